@@ -1,0 +1,1 @@
+"""Corpora, augmentation and the overlap guard."""

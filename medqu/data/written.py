@@ -1,0 +1,28 @@
+"""Model-written training pairs, for the kinds of question that MeQSum has few of.
+
+A language model wrote the questions, summaries and labels. No patient or clinician did.
+"""
+
+from pathlib import Path
+
+from medqu.data.pairs import Corpus, Pair
+from storage.read_table import read_table
+
+_FILE = Path(__file__).with_name("model_written.tsv")
+
+
+def read_summaries() -> Corpus:
+    """Each question with its summary."""
+    table = read_table(_FILE, ["question"])
+    return Corpus("summarization", {"train": list(map(Pair, table["question"], table["summary"]))})
+
+
+def read_entailment() -> Corpus:
+    """Each question with an FAQ that answers it, and one on the same topic that does not."""
+    table = read_table(_FILE, ["question"])
+    pairs = [
+        Pair(chq, faq, entails)
+        for column, entails in (("entailed", True), ("not_entailed", False))
+        for chq, faq in zip(table["question"], table[column], strict=True)
+    ]
+    return Corpus("entailment", {"train": pairs})

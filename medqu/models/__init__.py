@@ -1,0 +1,1 @@
+"""The multi-task BART, its sharing penalty, and its saved form."""

@@ -1,0 +1,59 @@
+"""A model as a folder: medqu.json and weights.safetensors. Nothing is ever unpickled."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from medqu.models.base import load_base
+from medqu.models.config import CONFIG_FILE, WEIGHTS_FILE, Architecture, ModelConfig, read_config
+from medqu.models.multitask import MultiTaskBart
+from medqu.tokens import QuestionTokenizer
+from storage.errors import InputError
+from storage.files import replacing
+
+
+def build_model(
+    architecture: Architecture, dropout: float = 0.0
+) -> tuple[MultiTaskBart, QuestionTokenizer]:
+    """An untrained model on its pretrained base."""
+    bart, head, tokenizer = load_base(architecture, dropout)
+    limit = bart.config.max_position_embeddings
+    return MultiTaskBart(bart, head, architecture), QuestionTokenizer(tokenizer, limit)
+
+
+def save_model(
+    model: MultiTaskBart, config: ModelConfig, folder: Path, dtype: torch.dtype = torch.float32
+) -> None:
+    """Write the model's own weights, then the settings that mark the folder as a model."""
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {name: weight.detach().to(dtype) for name, weight in model.own_weights().items()}
+    with replacing(folder / WEIGHTS_FILE) as scratch:
+        save_file(weights, scratch)
+    with replacing(folder / CONFIG_FILE) as scratch:
+        scratch.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def load_model(folder: Path) -> tuple[MultiTaskBart, QuestionTokenizer]:
+    """A saved model, ready to predict."""
+    model, tokenizer = build_model(read_config(folder).model)
+    try:
+        restore_weights(model, load_file(folder / WEIGHTS_FILE))
+    except (SafetensorError, ValueError):
+        raise InputError(
+            f"{folder / WEIGHTS_FILE} is damaged or belongs to another model; restore it."
+        ) from None
+    return model.eval(), tokenizer
+
+
+@torch.no_grad()
+def restore_weights(model: MultiTaskBart, saved: Mapping[str, Tensor]) -> None:
+    """Set the model's own weights. Every one must be there, so none stays untrained unnoticed."""
+    own = model.own_weights()
+    if {name: w.shape for name, w in own.items()} != {name: w.shape for name, w in saved.items()}:
+        raise ValueError("The saved weights are not those of this architecture.")
+    for name, weight in own.items():
+        weight.copy_(saved[name])

@@ -1,0 +1,1 @@
+"""What MedQU keeps on disk: the study database, and users' own tables."""

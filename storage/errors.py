@@ -1,0 +1,24 @@
+"""The one exception for a user's mistake, and how commands report it."""
+
+import sys
+from collections.abc import Callable, Iterable
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. The message is one sentence that says how."""
+
+
+def listing(things: Iterable[object], most: int = 10) -> str:
+    """Join things for a message, naming the first few and counting the rest."""
+    names = [str(thing) for thing in things]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def run_command(command: Callable[[], object]) -> None:
+    """Run a command line program, turning a user's mistake into a sentence and exit status 2."""
+    try:
+        command()
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
