@@ -1,4 +1,4 @@
-"""The one exception for a user's mistake, and how commands report it."""
+"""Errors that are told to the user in one sentence, and how commands report them."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -6,6 +6,10 @@ from collections.abc import Callable, Iterable
 
 class InputError(ValueError):
     """A mistake that the user can mend. The message is one sentence that says how."""
+
+
+class StorageError(OSError):
+    """The database could not be read or written. Nothing was changed."""
 
 
 def listing(things: Iterable[object], most: int = 10) -> str:

@@ -1,0 +1,1 @@
+"""Blinded human evaluation: study design, rating, statistics and reports. It loads no model."""

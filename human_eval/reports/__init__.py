@@ -1,0 +1,1 @@
+"""From a study's ratings to its tables, charts and exports."""

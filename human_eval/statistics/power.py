@@ -1,0 +1,33 @@
+"""What a study of a given size can detect."""
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+LEVEL = 0.05
+POWER = 0.8
+
+
+def sign_test_power(untied: int, preference: float) -> float:
+    """How often the sign test rejects when one system wins this share of untied questions."""
+    critical = int((2 * bdtr(np.arange(untied + 1), untied, 0.5) <= LEVEL).sum()) - 1
+    if critical < 0:
+        return 0.0
+    tails = bdtr(critical, untied, preference) + bdtrc(untied - critical - 1, untied, preference)
+    return float(tails)
+
+
+def detectable_preference(untied: int) -> int | None:
+    """The smallest share, in percent, that is found with 80% power; none if no share is."""
+    return next((n for n in range(51, 101) if sign_test_power(untied, n / 100) >= POWER), None)
+
+
+def power_statement(questions: int) -> str:
+    """A sentence for the owner, before rating starts."""
+    best, halved = detectable_preference(questions), detectable_preference(questions // 2)
+    if best is None:
+        return f"With {questions} questions to rate, no difference can be significant."
+    if_half = f"{halved}/{100 - halved}" if halved else "none"
+    return (
+        f"With {questions:,} questions to rate, the sign test has 80% power for a preference of "
+        f"{best}/{100 - best} or stronger if none is tied, and for {if_half} if half are."
+    )

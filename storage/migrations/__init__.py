@@ -1,0 +1,1 @@
+"""Alembic migrations. A file in versions/ is named after its four-digit revision."""
