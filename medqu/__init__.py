@@ -1,1 +1,23 @@
-"""MedQU."""
+"""Summarize patients' health questions and recognise question entailment.
+
+>>> model = medqu.load("mtl")
+>>> model.summarize(["I take warfarin and my knee hurts. Can I use ibuprofen?"])
+>>> model.entail([("Is there any cure for my gout?", "How is gout treated?")])
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from storage.errors import InputError
+
+if TYPE_CHECKING:
+    from medqu.inference.model import Model
+
+__all__ = ["InputError", "load"]
+
+
+def load(model: str | Path = "mtl") -> "Model":
+    """`mtl`, `baseline`, or a folder written by `medqu train`."""
+    from medqu.inference.model import Model
+
+    return Model(model)

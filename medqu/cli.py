@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from medqu import load
+from medqu.tokens import checked_text
 from storage.errors import InputError, run_command
 
 cli = typer.Typer(
@@ -31,18 +33,27 @@ def summarize(
     ] = None,
     source: Input = None,
     column: Annotated[str, typer.Option(help="The input's column of questions.")] = "question",
+    dataset: Annotated[
+        str | None, typer.Option(help="In place of --input: a data set's test questions.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(help="How many of --dataset to draw.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="For --sample.")] = 0,
     output: Output = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Turn a long question, or a file of them, into the short one a doctor would ask."""
     models = model or ["mtl"]
-    if text is None and source and output:
-        from medqu.inference.tables import summarize_table
+    if sample is not None and not dataset:
+        raise InputError("--sample goes with --dataset; add that or leave it out.")
+    if text is None and output and bool(source) != bool(dataset):
+        from medqu.inference import tables
+        from storage.read_table import read_table
 
-        summarize_table(source, column, models, output, overwrite)
-    elif text is not None and not (source or output):
-        from medqu import load
-
+        tables.check_destination(source, output, overwrite)
+        table = read_table(source, [column]) if source else tables.dataset_table(dataset or "", sample, seed)
+        tables.summarize_table(table, column, [load(name) for name in models], output)
+    elif text is not None and not (source or output or dataset):
+        checked_text(text)
         for loaded in [load(name) for name in models]:
             summary = loaded.summarize([text])[0]
             print(f"{loaded.name}: {summary}" if len(models) > 1 else summary)
@@ -62,12 +73,14 @@ def entail(
 ) -> None:
     """Tell whether an FAQ's answer would answer a question. A file has columns chq and faq."""
     if chq is None and source and output:
-        from medqu.inference.tables import entail_table
+        from medqu.inference import tables
+        from storage.read_table import read_table
 
-        entail_table(source, model, output, overwrite)
+        tables.check_destination(source, output, overwrite)
+        tables.entail_table(read_table(source, ["chq", "faq"]), load(model), output)
     elif chq is not None and faq is not None and not (source or output):
-        from medqu import load
-
+        checked_text(chq)
+        checked_text(faq, "FAQ")
         verdict = load(model).entail([(chq, faq)])[0]
         fields = {"entails": verdict.entails, "probability": verdict.probability}
         print(json.dumps(fields) if as_json else verdict)

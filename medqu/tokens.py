@@ -40,7 +40,7 @@ class QuestionTokenizer:
 
     def question(self, text: str) -> list[int]:
         """A CHQ, between BART's start and end tokens."""
-        return self._checked(self.backend.encode(_ready(text, "question")).ids, "question")
+        return self._checked(self.backend.encode(checked_text(text)).ids, "question")
 
     def summary(self, text: str) -> list[int]:
         """What the decoder is to write: the prompt, the summary and the end token."""
@@ -48,7 +48,7 @@ class QuestionTokenizer:
 
     def pair(self, chq: str, faq: str) -> list[int]:
         """A CHQ and an FAQ in BART's pair format."""
-        encoding = self.backend.encode(_ready(chq, "question"), _ready(faq, "FAQ"))
+        encoding = self.backend.encode(checked_text(chq), checked_text(faq, "FAQ"))
         return self._checked(encoding.ids, "question with its FAQ")
 
     def text(self, ids: Sequence[int]) -> str:
@@ -65,7 +65,8 @@ class QuestionTokenizer:
         return ids
 
 
-def _ready(text: str, what: str) -> str:
+def checked_text(text: str, what: str = "question") -> str:
+    """The prepared text, if it is one that a model could take."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"The {what} is over {MAX_CHARACTERS:,} characters long; shorten it.")
     prepared = prepare(text.encode(errors="replace").decode())

@@ -9,14 +9,19 @@ from pathlib import Path
 from storage.errors import InputError
 
 
+def sync(path: Path) -> None:
+    """Wait until a written file is on disk."""
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once it is written in full."""
     scratch = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        sync(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Predicting with the torch model: on a GPU, for entailment, and during training."""
+"""Predicting with the torch model: on a GPU, during training, and as the reference."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,15 +8,15 @@ from transformers import GenerationConfig
 from medqu.inference.batching import Output
 from medqu.models.config import Decoding
 from medqu.models.multitask import MultiTaskBart
-from medqu.tokens import Tokens
+from medqu.tokens import QuestionTokenizer, Tokens
 
 
 class TorchRuntime:
     """Token ids in; generated ids or entailment logits out."""
 
-    def __init__(self, model: MultiTaskBart, prompt: list[int]) -> None:
-        self.model = model
-        self.start = [model.bart.config.decoder_start_token_id, *prompt]
+    def __init__(self, model: MultiTaskBart, tokenizer: QuestionTokenizer) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        self.start = [model.bart.config.decoder_start_token_id, *tokenizer.prompt]
         self.batch_tokens = 1024 if model.bart.device.type == "cpu" else 16_384
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:

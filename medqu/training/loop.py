@@ -11,6 +11,7 @@ from accelerate import Accelerator
 from medqu.device import choose_device, has_fast_bf16
 from medqu.models.checkpoint import build_model, save_model
 from medqu.models.config import ModelConfig
+from medqu.models.download import pinned
 from medqu.progress import console, progress_bar
 from medqu.training import run_folder
 from medqu.training.batches import Batch, epoch_batches, updates_per_epoch
@@ -140,7 +141,7 @@ class Run:
         if kept:
             self.state.best_score = dev.score
             config = ModelConfig(
-                model=self.recipe.model, decoding=self.recipe.decoding, calibration=dev.calibration
+                model=pinned(self.recipe.model), decoding=self.recipe.decoding, calibration=dev.calibration
             )
             dtype = getattr(torch, self.recipe.training.saved_dtype)
             save_model(self.model, config, self.folder, dtype)

@@ -31,7 +31,7 @@ def score_dev(
     model: MultiTaskBart, tokenizer: QuestionTokenizer, dev: Split, recipe: Recipe
 ) -> DevResult:
     """Summaries are decoded greedily here, which takes a fraction of the time."""
-    runtime = TorchRuntime(model, tokenizer.prompt)
+    runtime = TorchRuntime(model, tokenizer)
     measures: dict[str, float] = {}
     if dev.summaries:
         greedy = recipe.decoding.model_copy(update={"beams": 1})

@@ -1,0 +1,119 @@
+"""Running a model over a table. A row that it cannot take gets a note; the rest succeed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from rich.markup import escape
+
+from medqu.data.corpora import read_split
+from medqu.inference.batching import Output
+from medqu.inference.model import Advance, Model
+from medqu.progress import console, progress_bar
+from storage.errors import InputError
+from storage.files import check_output
+from storage.read_table import Table, column_key
+from storage.table_formats import table_suffix
+from storage.write_table import write_table
+
+Row = TypeVar("Row", bound=tuple[str, ...])
+
+
+def dataset_table(dataset: str, sample: int | None = None, seed: int = 0) -> Table:
+    """A data set's test questions, or a seeded sample of them, as a table for a study."""
+    task, _, pairs = read_split(dataset)
+    references = [pair.faq if task == "summarization" else "" for pair in pairs]
+    rows = {"dataset": dataset, "question": [pair.chq for pair in pairs], "reference": references}
+    frame = pd.DataFrame(rows, index=range(2, len(pairs) + 2)).drop_duplicates("question")
+    if sample is not None:
+        if not 1 <= sample <= len(frame):
+            raise InputError(f"The sample must be between 1 and the {len(frame)} questions.")
+        frame = frame.sample(sample, random_state=seed).sort_index()
+    return Table(dataset, frame)
+
+
+def check_destination(source: Path | None, output: Path, overwrite: bool) -> None:
+    """Refuse a bad output before the model has run."""
+    table_suffix(output)
+    if source and source.exists() and output.exists() and output.samefile(source):
+        raise InputError(f"{output} is the input; choose another name for the output.")
+    check_output(output, overwrite)
+
+
+def summaries_or_notes(
+    model: Model, questions: Sequence[str], advance: Advance = None
+) -> tuple[list[str], list[str]]:
+    """Each question's summary, and for each that has none, why not."""
+    found, notes = _where_possible(
+        [(question,) for question in questions],
+        model.tokenizer.question,
+        lambda rows: model.summarize([question for (question,) in rows], advance),
+    )
+    return [summary or "" for summary in found], notes
+
+
+def summarize_table(table: Table, column: str, models: Sequence[Model], output: Path) -> None:
+    """Write the table with a column of summaries for each model."""
+    _check_free(table, [model.name for model in models])
+    columns, notes = {}, [""] * len(table.frame)
+    with progress_bar() as bar:
+        for model in models:
+            task = bar.add_task(escape(model.name), total=table[column].nunique())
+            columns[model.name], own = summaries_or_notes(
+                model, table[column].tolist(), partial(bar.advance, task)
+            )
+            notes = [earlier or note for earlier, note in zip(notes, own, strict=True)]
+    _write(table, columns, notes, output)
+
+
+def entail_table(table: Table, model: Model, output: Path) -> None:
+    """Write the table with the columns entails and probability."""
+    _check_free(table, ["entails", "probability"])
+    pairs = list(zip(table["chq"], table["faq"], strict=True))
+    with progress_bar() as bar:
+        advance = partial(bar.advance, bar.add_task("Entailment", total=len(set(pairs))))
+        verdicts, notes = _where_possible(
+            pairs, model.tokenizer.pair, lambda rows: model.entail(rows, advance)
+        )
+    columns = {
+        "entails": [verdict and verdict.entails for verdict in verdicts],
+        "probability": [verdict and verdict.probability for verdict in verdicts],
+    }
+    _write(table, columns, notes, output)
+
+
+def _where_possible(
+    rows: Sequence[Row], check: Callable[..., object], run: Callable[[list[Row]], Sequence[Output]]
+) -> tuple[list[Output | None], list[str]]:
+    """Run each distinct row that passes the check, once."""
+    notes = {}
+    for row in dict.fromkeys(rows):
+        try:
+            check(*row)
+            notes[row] = ""
+        except InputError as error:
+            notes[row] = str(error)
+    fit = [row for row, note in notes.items() if not note]
+    results = dict(zip(fit, run(fit), strict=True))
+    return [results.get(row) for row in rows], [notes[row] for row in rows]
+
+
+def _check_free(table: Table, names: Sequence[str]) -> None:
+    if len(set(map(column_key, names))) < len(names):
+        raise InputError("Two models have the same name; rename one's folder.")
+    if taken := [name for name in names if name in table]:
+        raise InputError(f"{table.name} already has a column '{taken[0]}'; rename or remove it.")
+
+
+def _write(table: Table, columns: Mapping[str, Sequence[Any]], notes: list[str], output: Path) -> None:
+    frame = table.frame.copy()
+    for name, cells in columns.items():
+        frame[name] = pd.Series(cells, index=frame.index, dtype=object)
+    if failed := sum(map(bool, notes)):
+        name = next(n for n in chain(["note"], map("note {}".format, count(2))) if n not in table)
+        frame[name] = notes
+        console.print(f"{failed:,} of {len(notes):,} rows have no result; see the column '{name}'.")
+    write_table(frame, output)
