@@ -11,6 +11,7 @@ import hmac
 import os
 import secrets
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -36,11 +37,16 @@ class Links:
     url: str
 
     @classmethod
-    def of(cls, database: Database, url: str = DEFAULT_URL) -> "Links":
-        """MEDQU_PUBLIC_URL overrides `url`."""
-        url = os.environ.get("MEDQU_PUBLIC_URL") or url
+    def of(cls, database: Database, serving_at: str = "") -> "Links":
+        """The URL is MEDQU_PUBLIC_URL, else where the app last served this database."""
+        last = _beside(database, "url")
+        url = os.environ.get("MEDQU_PUBLIC_URL") or serving_at
+        url = url or (last.read_text("utf-8") if last.exists() else DEFAULT_URL)
         if not url.startswith(("http://", "https://")):
             raise InputError("MEDQU_PUBLIC_URL must start with http:// or https://.")
+        if serving_at:
+            with replacing(last) as scratch:
+                scratch.write_text(url, "utf-8")
         return cls(_owner_secret(database), url.rstrip("/"))
 
     def derive(self, purpose: str) -> str:
@@ -66,12 +72,20 @@ class Links:
         return token and f"{self.url}/rate/?join={token}&worker="
 
     @property
+    def owner_token(self) -> str:
+        return self.derive("owner link")
+
+    @property
     def owner(self) -> str:
-        return f"{self.url}/login#{self.derive('owner link')}"
+        return f"{self.url}/login#{self.owner_token}"
 
     def _token(self, holder: Annotator | Study) -> str | None:
         token = self.derive(holder.link_salt or "")
         return token if link_hash(token) == holder.link_hash else None
+
+
+def _beside(database: Database, suffix: str) -> Path:
+    return Path(f"{database.file or data_folder() / 'medqu'}.{suffix}")
 
 
 def _owner_secret(database: Database) -> str:
@@ -80,8 +94,7 @@ def _owner_secret(database: Database) -> str:
         if len(secret) < _SHORTEST_SECRET:
             raise InputError(f"MEDQU_OWNER_SECRET needs {_SHORTEST_SECRET} characters or more.")
         return secret
-    beside = database.file or data_folder() / "medqu"
-    file = beside.with_name(f"{beside.name}.secret")
+    file = _beside(database, "secret")
     if not file.exists():
         with FileLock(f"{file}.lock"):
             if not file.exists():

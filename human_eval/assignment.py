@@ -5,6 +5,7 @@ from random import Random
 
 from sqlalchemy.orm import Session
 
+from human_eval.protocols import protocol_named
 from storage import assignments, studies
 from storage.schema import Annotator, Assignment, now
 
@@ -25,7 +26,7 @@ def plan_items(session: Session, annotator: Annotator) -> None:
     flipped = dict.fromkeys(studies.unit_ids(session, study, "rated"), annotator.number % 2 == 0)
     flipped |= {unit: rng.random() < 0.5 for unit in studies.unit_ids(session, study, "check")}
     rows = [
-        {"annotator_id": annotator.id, "unit_id": unit, "position": n, "flipped": flipped[unit]}
+        _assignment(annotator, unit, n, flipped[unit])
         for n, unit in enumerate(rng.sample(list(flipped), len(flipped)), start=1)
     ]
     studies.insert_rows(session, Assignment, rows)
@@ -46,7 +47,9 @@ def _claim(session: Session, annotator: Annotator) -> Assignment | None:
     had = len(seen.difference(checks))
     if annotator.excluded or had == study.items_per_annotator:
         return None
-    free = [v for v in assignments.vacancies(session, study, now() - CLAIM) if v.unit_id not in seen]
+    free = [
+        v for v in assignments.vacancies(session, study, now() - CLAIM) if v.unit_id not in seen
+    ]
     if not free:
         return None
     position = len(seen) + 1
@@ -58,7 +61,13 @@ def _claim(session: Session, annotator: Annotator) -> Assignment | None:
         # The least rated first, so that a study that stops early still covers its sample.
         chosen = min(free, key=lambda vacancy: (vacancy.taken, rng.random()))
         unit, flipped = chosen.unit_id, chosen.shown % 2 == 1
-    item = Assignment(annotator_id=annotator.id, unit_id=unit, position=position, flipped=flipped)
+    item = Assignment(**_assignment(annotator, unit, position, flipped))
     session.add(item)
     session.flush()
     return item
+
+
+def _assignment(annotator: Annotator, unit: int, position: int, flipped: bool) -> dict[str, int]:
+    """A summary that is graded alone has no other side to go to."""
+    flipped = flipped and protocol_named(annotator.study.protocol).paired
+    return {"annotator_id": annotator.id, "unit_id": unit, "position": position, "flipped": flipped}

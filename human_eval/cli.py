@@ -53,7 +53,9 @@ def _print_links(links: Mapping[str, str | None]) -> None:
 @cli.command()
 def create(
     name: Name,
-    source: Annotated[Path, typer.Option("--input", help="A row per question, a column per system.")],
+    source: Annotated[
+        Path, typer.Option("--input", help="A row per question, a column per system.")
+    ],
     systems: Annotated[str, typer.Option(help="Columns, as A,B. Default: all others.")] = "",
     column: Annotated[str, typer.Option(help="The column of questions.")] = "question",
     sample: Annotated[int | None, typer.Option(help="Questions to draw. Default: all.")] = None,
@@ -88,7 +90,9 @@ def create(
 @cli.command("import-ratings")
 def import_ratings(
     name: Name,
-    file: Annotated[Path, typer.Argument(help="criterion, rater, item, system_a, system_b, choice")],
+    file: Annotated[
+        Path, typer.Argument(help="criterion, rater, item, system_a, system_b, choice")
+    ],
     skip_invalid: Annotated[
         bool, typer.Option("--skip-invalid", help="Leave out rows with an invalid choice.")
     ] = False,

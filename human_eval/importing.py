@@ -1,5 +1,7 @@
 """Ratings collected elsewhere, or exported from here, stored as a study."""
 
+import re
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,17 @@ from storage import studies
 from storage.database import Database
 from storage.errors import InputError, listing
 from storage.read_table import Table, read_table
-from storage.schema import Annotator, Assignment, Base, Criterion, Judgement, Output, Question, Unit, now
+from storage.schema import (
+    Annotator,
+    Assignment,
+    Base,
+    Criterion,
+    Judgement,
+    Output,
+    Question,
+    Unit,
+    now,
+)
 
 _CHOICES = {"a": "A", "b": "B", "tie": "tie", "equal": "tie"}
 _GRADES = {spelling: grade for grade in GRADING.values for spelling in (grade, f"{grade}.0")}
@@ -22,8 +34,8 @@ _GRADES = {spelling: grade for grade in GRADING.values for spelling in (grade, f
 
 def import_ratings(database: Database, name: str, path: Path, skip_invalid: bool) -> list[str]:
     """Store the file's ratings whole, or not at all. Returns what the owner should know."""
-    required = ["criterion", "rater", "item", ("system_a", "system"), ("choice", "grade")]
-    table = read_table(path, required)
+    either = (("system_a", "system"), ("choice", "grade"))
+    table = read_table(path, ["criterion", "rater", "item", *either])
     protocol = BEST_WORST if "system_a" in table else GRADING
     ratings = _read(table, protocol)
     notices = []
@@ -32,7 +44,9 @@ def import_ratings(database: Database, name: str, path: Path, skip_invalid: bool
     if not skip_invalid or invalid.all():
         table.refuse(invalid, f"{allowed}; correct it, or skip invalid rows (--skip-invalid)")
     if invalid.any():
-        notices.append(f"Skipped {invalid.sum():,} invalid rows: {listing(table.frame.index[invalid], 20)}.")
+        notices.append(
+            f"Skipped {invalid.sum():,} invalid rows: {listing(table.frame.index[invalid], 20)}."
+        )
     ratings = ratings[~invalid]
     key = ["criterion", "rater", *QUESTION, "first", "second"]
     replaced = ratings.assign(**in_system_order(ratings)).duplicated(key, keep="last")
@@ -47,8 +61,9 @@ def import_ratings(database: Database, name: str, path: Path, skip_invalid: bool
 
 def _read(table: Table, protocol: Protocol) -> pd.DataFrame:
     if protocol.paired:
-        both = one_spelling(pd.concat([table.filled("system_a"), table.filled("system_b")]))
-        system_a, system_b = both.iloc[: len(table.frame)], both.iloc[len(table.frame) :]
+        both = pd.concat([table.filled("system_a"), table.filled("system_b")])
+        both = one_spelling(both.sort_index(kind="stable"))
+        system_a, system_b = both.iloc[0::2], both.iloc[1::2]
         table.refuse(system_a == system_b, "system_a and system_b are the same; correct one")
         choice = table["choice"].str.lower().map(_CHOICES)
     else:
@@ -84,6 +99,14 @@ def _read(table: Table, protocol: Protocol) -> pd.DataFrame:
     return ratings
 
 
+def _rater_numbers(raters: "pd.Series[str]") -> "pd.Series[int]":
+    """Pseudonyms from an export stay as they are; other raters are numbered after those."""
+    names = raters.unique()
+    kept = {name: int(name[1:]) for name in names if re.fullmatch("R[1-9][0-9]{0,5}", name)}
+    others = (name for name in names if name not in kept)
+    return raters.map(kept | dict(zip(others, count(max(kept.values(), default=0) + 1))))
+
+
 def _store(session: Session, name: str, protocol: Protocol, ratings: pd.DataFrame) -> None:
     sides = ["a", "b"] if protocol.paired else ["a"]
     systems = pd.concat([ratings[f"system_{side}"] for side in sides]).unique().tolist()
@@ -100,7 +123,7 @@ def _store(session: Session, name: str, protocol: Protocol, ratings: pd.DataFram
         return pd.DataFrame(values, index=ratings.index)
 
     criteria = ids(Criterion, columns(study_id=study.id, name=ratings["criterion"]), ["name"])
-    number = pd.factorize(ratings["rater"])[0] + 1
+    number = _rater_numbers(ratings["rater"])
     people = columns(
         study_id=study.id, name=ratings["rater"], number=number, excluded=ratings["excluded"]
     )

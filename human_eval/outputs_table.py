@@ -10,9 +10,10 @@ from human_eval.statistics.coding import ALL
 from storage.errors import InputError, listing
 from storage.read_table import Table, column_key
 
-
 MAX_TEXT = 20_000
-_NOT_SYSTEMS = re.compile(r"(question|row|item)?id|item|file|index|note\d*|split|unnamed\d+|#|no\.?")
+_NOT_SYSTEMS = re.compile(
+    r"(question|row|item)?id|item|file|index|note\d*|split|unnamed\d+|#|no\.?"
+)
 _SPECIAL_TOKEN = re.compile(r"</?s>|<(pad|unk|mask|n)>|\[(CLS|SEP|PAD|UNK)\]|<\|\w+\|>|\x00")
 
 

@@ -139,7 +139,9 @@ def _screen(session: Session, annotator: Annotator, position: int | None = None)
         return Screen("closed", completion_code=code if worked else "")
     protocol = protocols.protocol_named(study.protocol)
     criteria = list(settings.criteria_of(study).items())
-    form = Form(study.instructions, criteria, protocol.choices, protocol.tags, protocol.tagged_choice)
+    form = Form(
+        study.instructions, criteria, protocol.choices, protocol.tags, protocol.tagged_choice
+    )
     if annotator.accepted_consent != study.consent:
         question = study.background_question
         return Screen("welcome", form, consent=study.consent, background_question=question)

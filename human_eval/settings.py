@@ -46,6 +46,11 @@ def parse_criteria(lines: Iterable[str]) -> dict[str, str]:
     return criteria
 
 
+def criteria_lines(criteria: Mapping[str, str]) -> str:
+    """The text that `parse_criteria` reads."""
+    return "\n".join(f"{name}: {question}" for name, question in criteria.items())
+
+
 def criteria_of(study: Study) -> dict[str, str]:
     """Each criterion's name and question, in order."""
     return {criterion.name: criterion.description for criterion in study.criteria}

@@ -1,6 +1,7 @@
 """The `medqu` command. Heavy imports wait inside the commands, so that --help is quick."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,7 @@ Model = Annotated[str, typer.Option(help="mtl, baseline, or a folder written by 
 Input = Annotated[Path | None, typer.Option("--input", help="A CSV, TSV, XLSX or JSON Lines file.")]
 Output = Annotated[Path | None, typer.Option(help="Where to write the input with the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+Column = Annotated[str, typer.Option(help="The input's column of questions.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -32,7 +34,7 @@ def summarize(
         list[str] | None, typer.Option(help="mtl (default), baseline or a folder. Repeatable.")
     ] = None,
     source: Input = None,
-    column: Annotated[str, typer.Option(help="The input's column of questions.")] = "question",
+    column: Column = "question",
     dataset: Annotated[
         str | None, typer.Option(help="In place of --input: a data set's test questions.")
     ] = None,
@@ -50,7 +52,11 @@ def summarize(
         from storage.read_table import read_table
 
         tables.check_destination(source, output, overwrite)
-        table = read_table(source, [column]) if source else tables.dataset_table(dataset or "", sample, seed)
+        table = (
+            read_table(source, [column])
+            if source
+            else tables.dataset_table(dataset or "", sample, seed)
+        )
         tables.summarize_table(table, column, [load(name) for name in models], output)
     elif text is not None and not (source or output or dataset):
         checked_text(text)
@@ -82,10 +88,39 @@ def entail(
         checked_text(chq)
         checked_text(faq, "FAQ")
         verdict = load(model).entail([(chq, faq)])[0]
-        fields = {"entails": verdict.entails, "probability": verdict.probability}
-        print(json.dumps(fields) if as_json else verdict)
+        print(json.dumps(asdict(verdict)) if as_json else verdict)
     else:
         raise InputError("Give either a question and an FAQ, or both --input and --output.")
+
+
+@cli.command()
+def answer(
+    text: Annotated[str | None, typer.Argument(help="A patient's question.")] = None,
+    faq: Annotated[
+        Path | None, typer.Option(help="Your own table of question and answer. Default: MedQuAD.")
+    ] = None,
+    most: Annotated[int, typer.Option(min=1, max=12, help="Matches to give at most.")] = 3,
+    model: Model = "mtl",
+    as_json: Json = False,
+    source: Input = None,
+    column: Column = "question",
+    output: Output = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find experts' answers to a question, or to a file of them."""
+    if text is None and source and output:
+        from medqu.inference import tables
+        from storage.read_table import read_table
+
+        for read in (source, faq):
+            tables.check_destination(read, output, overwrite)
+        tables.answer_table(read_table(source, [column]), column, load(model), faq, most, output)
+    elif text is not None and not (source or output):
+        checked_text(text)
+        (found,) = load(model).answer([text], faq, most)
+        print(json.dumps(asdict(found)) if as_json else found)
+    else:
+        raise InputError("Give either a question or both --input and --output.")
 
 
 @cli.command()
@@ -123,6 +158,19 @@ def evaluate(
 
     scores = evaluation.evaluate(model, dataset, split, against)
     print(json.dumps(scores) if as_json else evaluation.describe(scores))
+
+
+@cli.command()
+def bench(
+    model: Model = "mtl",
+    questions: Annotated[int, typer.Option(min=2, max=100, help="How many to time.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Time the default path beside its peers, on LiveQA questions. It takes some minutes."""
+    from medqu import bench as benchmark
+
+    rows = benchmark.run(model, questions)
+    print(rows.to_json(orient="records") if as_json else rows.round(2).to_string(index=False))
 
 
 def main() -> None:

@@ -11,9 +11,10 @@ from medqu.data.pairs import Pair, Task
 from medqu.inference.model import Model
 from medqu.models.config import weights_hash
 from medqu.progress import progress_bar
+from medqu.support import support
 from storage.near_duplicates import words
 
-_MEASURES = (*metrics.ROUGE_TYPES, "accuracy")
+_MEASURES = (*metrics.ROUGE_TYPES, "accuracy", "unsupported", "unsupported_in_references")
 
 
 def evaluate(
@@ -41,7 +42,9 @@ def evaluate(
     fields = result(models[0], scored[0])
     if against:
         fields["against"] = result(models[1], scored[1])
-        fields["difference"] = summary(scored[0] - scored[1])
+        fields["difference"] = summary(
+            (scored[0] - scored[1]).drop(columns="unsupported_in_references", errors="ignore")
+        )
     return fields
 
 
@@ -64,10 +67,20 @@ def _score(model: Model, task: Task, pairs: list[Pair]) -> pd.DataFrame:
         advance = partial(bar.advance, bar.add_task("Scoring", total=len(pairs)))
         if task == "summarization":
             summaries = model.summarize([pair.chq for pair in pairs], advance)
-            return metrics.rouge([pair.faq for pair in pairs], summaries)
+            references = [pair.faq for pair in pairs]
+            return metrics.rouge(references, summaries).assign(
+                unsupported=_unsupported(pairs, summaries),
+                unsupported_in_references=_unsupported(pairs, references),
+            )
         verdicts = model.entail([(pair.chq, pair.faq) for pair in pairs], advance)
     scores = metrics.accuracy([pair.entails for pair in pairs], [v.entails for v in verdicts])
     return scores.assign(probability=[verdict.probability for verdict in verdicts])
+
+
+def _unsupported(pairs: list[Pair], summaries: list[str]) -> list[float]:
+    """100 for each summary with a word that its question does not support."""
+    checks = map(support, (pair.chq for pair in pairs), summaries)
+    return [100.0 * bool(check.unsupported) for check in checks]
 
 
 def _signature(model: Model, task: Task) -> str:

@@ -67,6 +67,8 @@ class QuestionTokenizer:
 
 def checked_text(text: str, what: str = "question") -> str:
     """The prepared text, if it is one that a model could take."""
+    if not isinstance(text, str):
+        raise InputError(f"The {what} must be text.")
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"The {what} is over {MAX_CHARACTERS:,} characters long; shorten it.")
     prepared = prepare(text.encode(errors="replace").decode())

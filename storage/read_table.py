@@ -114,7 +114,7 @@ def _read_delimited(name: str, text: str, separators: str, required: Sequence[Co
     for separator in separators:
         top = _top(_delimited_rows(name, text, separator, strict=False))
         header = _find_header(top, required)
-        widths[separator] = (header is not None, _width(top[header or 0]) if top else 0)
+        widths[separator] = (header is not None, _reach(top[header or 0]) if top else 0)
     best = max(widths.values())
     # Under a one-column header every separator ties, and the right one splits no row.
     errors = []
@@ -214,6 +214,11 @@ def _width(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row[1])
 
 
+def _reach(row: Row) -> int:
+    """How far to the right the row is filled. A title stops short of the table below it."""
+    return max((n for n, cell in enumerate(row[1], start=1) if cell.strip()), default=0)
+
+
 def _top(rows: Iterator[Row]) -> list[Row]:
     return list(islice(rows, _HEADER_WITHIN))
 
@@ -221,7 +226,7 @@ def _top(rows: Iterator[Row]) -> list[Row]:
 def _find_header(top: list[Row], required: Sequence[Column]) -> int | None:
     """The widest of the top rows that hold the required names; the first, among equals."""
     fitting = [n for n, (_, cells) in enumerate(top) if not _absent(required, cells)]
-    return max(fitting, key=lambda n: _width(top[n]), default=None)
+    return max(fitting, key=lambda n: _reach(top[n]), default=None)
 
 
 def _absent(required: Sequence[Column], cells: Iterable[str]) -> list[str]:
@@ -260,7 +265,8 @@ def _tabulate(name: str, rows: Iterator[Row], required: Sequence[Column]) -> Tab
                 f"{name}, row {number}: it has more cells than the header; name every column, "
                 "and put text that holds the separator in quotes."
             )
-        if cells != top[start][1]:  # files joined end to end repeat their header
+        repeated = cells == top[start][1]  # as in files joined end to end
+        if not repeated and (len(header) == 1 or cells != [""]):
             body[number] = cells[: len(header)] + [""] * (len(header) - len(cells))
         _check_size(name, len(body), 0)
     if not body:

@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failure with a database takes minutes
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )  # fmt: skip
 settings.load_profile("seeded")
@@ -24,6 +25,8 @@ def own_folders(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("MEDQU_DATABASE_URL", f"sqlite:///{home}/unused.db")
         patch.setenv("MEDQU_CACHE", str(home / "cache"))
+        if data := os.environ.get("MEDQU_DATA"):
+            patch.setenv("MEDQU_DATA", str(Path(data).resolve()))
         patch.setenv("MEDQU_DEVICE", "cpu")
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         yield

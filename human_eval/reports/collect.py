@@ -71,7 +71,7 @@ def collect(database: Database, name: str) -> Collected:
 
 
 def _as_shown(rows: pd.DataFrame) -> pd.DataFrame:
-    sides = {}
+    sides: dict[str, pd.Series[str]] = {}
     for name in ("system", "summary"):
         a, b = rows[f"{name}_a"], rows[f"{name}_b"]
         sides |= {f"{name}_a": a.mask(rows["flipped"], b), f"{name}_b": b.mask(rows["flipped"], a)}

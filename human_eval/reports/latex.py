@@ -17,8 +17,10 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}"""
 _ASCII_AS_TYPED = {'"': r"\textquotedbl{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}"}
 # Latin, Greek, punctuation and common signs: what pdflatex has without further packages.
-_TYPESET = re.compile("[\xa1-\u0125\u0131-\u0148\u0150-\u0165\u0168-\u017eΑ-ΡΣ-Ωα-ω–—‘’“”•…€™→←−≈≠≤≥]")
-_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all")
+_TYPESET = re.compile(
+    "[\xa1-\u0125\u0131-\u0148\u0150-\u0165\u0168-\u017eΑ-ΡΣ-Ωα-ω–—‘’“”•…€™→←−≈≠≤≥]"
+)
+_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces")
 
 
 def latex(title: str, sections: Sequence[Section]) -> str:

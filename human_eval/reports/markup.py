@@ -16,7 +16,7 @@ def markdown(title: str, sections: Sequence[Section]) -> str:
         blocks += [f"## {section.title}", *map(_markdown_text, section.paragraphs)]
         if len(table := section.table):
             rule = ["---" if n < section.labels else "--:" for n in range(len(table.columns))]
-            rows = [table.columns, rule, *table.to_numpy()]
+            rows: list[Iterable[str]] = [table.columns, rule, *table.to_numpy()]
             blocks.append("\n".join(f"| {' | '.join(map(_markdown_text, r))} |" for r in rows))
     return "\n\n".join(blocks) + "\n"
 

@@ -32,7 +32,9 @@ def status(report: Report) -> str:
     size, people = study_size(report), report.tables["annotators"]
     planned, achieved = size["planned_ratings"], size["achieved_ratings"] or 0
     of_planned = "" if planned is None else f" of {planned:,} planned"
-    sentences = [f"{achieved:,}{of_planned} item ratings, by {_count(size['annotators'], 'annotator')}."]
+    sentences = [
+        f"{achieved:,}{of_planned} item ratings, by {_count(size['annotators'], 'annotator')}."
+    ]
     if planned and achieved < planned:
         sentences.append(
             "The study was closed short of its planned size."
@@ -69,7 +71,9 @@ def methods_paragraph(report: Report) -> str:
         f"Recruitment: {study.recruitment or unknown('who the annotators were, and how found')}",
         f"Pay: {study.pay or unknown('pay')}",
         f"Ethical approval: {study.approval or unknown('approval or exemption')}",
-        "Annotators accepted a consent text before rating." if study.consent else unknown("consent"),
+        "Annotators accepted a consent text before rating."
+        if study.consent
+        else unknown("consent"),
     ]
     return " ".join(text if text[-1] in ".!?" else f"{text}." for text in sentences if text)
 
@@ -115,12 +119,16 @@ def _procedure(data: Collected) -> str:
         return unknown("blinding, order and assignment")
     sides = ", with sides counterbalanced" if data.protocol.paired else ""
     if study.ratings_per_item:
-        share = f"Each item was assigned to {_count(study.ratings_per_item, 'annotator')} from a pool"
+        share = (
+            f"Each item was assigned to {_count(study.ratings_per_item, 'annotator')} from a pool"
+        )
     else:
         share = "Every annotator was assigned every item"
     checks = ""
     if len(data.checks):
-        checks = f" They passed {data.checks['passed'].sum()} of {len(data.checks)} attention checks."
+        checks = (
+            f" They passed {data.checks['passed'].sum()} of {len(data.checks)} attention checks."
+        )
     return f"{share}, in random order{sides}; system names were hidden.{checks}"
 
 

@@ -1,7 +1,7 @@
 """A report laid out for people. Markdown, HTML and LaTeX all render these same sections."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -43,6 +43,10 @@ _THREE, _SHARE = _number("{:.3f}"), _number("{:.0%}")
 
 def sections(report: Report) -> list[Section]:
     """Every section that has something to say."""
+    if len(report.data.questions) == 1:  # the rows for all data sets would repeat its rows
+        only = next(iter(report.data.questions)) or ALL
+        split = {n: t[t["dataset"] == only] for n, t in report.tables.items() if "dataset" in t}
+        report = replace(report, tables=report.tables | {n: t for n, t in split.items() if len(t)})
     tables = report.tables
     found = [*_results(report), *_agreement(report)] if len(tables["percentages"]) else []
     return [
@@ -64,7 +68,9 @@ def _table(frame: pd.DataFrame, columns: dict[str, tuple[str, Format]]) -> pd.Da
 def _with_interval(frame: pd.DataFrame, pattern: str) -> pd.DataFrame:
     bounds = zip(frame["ci_low"], frame["ci_high"], strict=True)
     show = _number(pattern)
-    return frame.assign(ci=[show(a) if pd.isna(a) else f"[{show(a)}, {show(b)}]" for a, b in bounds])
+    return frame.assign(
+        ci=[show(a) if pd.isna(a) else f"[{show(a)}, {show(b)}]" for a, b in bounds]
+    )
 
 
 def _notes(frame: pd.DataFrame) -> list[str]:
@@ -126,7 +132,9 @@ def _results(report: Report) -> Iterator[Section]:
         columns = _CELL | {"First": ("first", str), "Second": ("second", str)}
         columns |= {"For first": ("first_better", str), "For second": ("second_better", str)}
         counted = "Questions whose net preference is for each system, and their sign test."
-        yield Section("Pairs of systems", [counted, *_notes(tests)], _table(tests, columns | _TEST), 4)
+        yield Section(
+            "Pairs of systems", [counted, *_notes(tests)], _table(tests, columns | _TEST), 4
+        )
     if len(strengths := tables["strengths"]):
         columns = _CELL | _SYSTEM | {"Strength": ("strength", _THREE)} | _INTERVAL
         notes = ["Log-odds around a mean of zero; a tie is half a win.", *_notes(strengths)]
@@ -143,11 +151,16 @@ def _agreement(report: Report) -> Iterator[Section]:
     labels = dict(_CELL)
     if (alphas["pair"] != ALL).any():
         labels["Pair"] = ("pair", str)
-        notes.append("The pooled rows (pair: all) depend on the sides that first raters were shown.")
+        notes.append(
+            "The pooled rows (pair: all) depend on the sides that first raters were shown."
+        )
     columns = labels | {"Alpha": ("alpha", _THREE)} | _INTERVAL
     if report.data.protocol.paired:
         columns |= {"Ordinal": ("alpha_ordinal", _THREE)}
-    shared: dict[str, tuple[str, Format]] = {"Raw": ("raw_agreement", _SHARE), "Items": ("items", str)}
+    shared: dict[str, tuple[str, Format]] = {
+        "Raw": ("raw_agreement", _SHARE),
+        "Items": ("items", str),
+    }
     yield Section("Agreement", notes, _table(alphas, columns | shared), len(labels))
     if len(kappas := report.tables["kappa"]):
         top = kappas.sort_values("items", ascending=False, kind="stable").head(_LONGEST_LIST)

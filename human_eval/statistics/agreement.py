@@ -57,7 +57,9 @@ def cohen_kappas(ratings: pd.DataFrame) -> pd.DataFrame:
                     "kappa": (observed - chance) / np.where(defined, 1 - chance, _NAN),
                     "raw_agreement": observed,
                     "items": items.astype(int),
-                    "note": np.where(defined, None, "Both gave one and the same answer throughout."),  # type: ignore[call-overload]
+                    "note": np.where(
+                        defined, None, "Both gave one and the same answer throughout."
+                    ),  # type: ignore[call-overload]
                 }
             )
         )
@@ -104,7 +106,9 @@ def _alphas(cell: pd.DataFrame, level: Level) -> dict[str, object]:
         "ci_high": high,
         "alpha_ordinal": alpha["ordinal"],
         "raw_agreement": raw,
-        "note": "Near-unanimous ratings give a low alpha at high raw agreement." if lopsided else None,
+        "note": "Near-unanimous ratings give a low alpha at high raw agreement."
+        if lopsided
+        else None,
     }
 
 

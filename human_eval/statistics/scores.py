@@ -64,7 +64,7 @@ def pair_tests(ratings: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for labels, cell in cells(ratings):
         means = cell.groupby(["first", "second", "question"])["outcome"].mean()
-        met = set(means.index.droplevel("question"))
+        met = set(cell[["first", "second"]].drop_duplicates().itertuples(index=False))
         for first, second in combinations(_systems(cell), 2):
             if (first, second) in met:
                 lead = means.xs((first, second))
@@ -115,7 +115,7 @@ def _tally(own: pd.DataFrame) -> tuple[int, int, int]:
 
 def _interval(own: pd.DataFrame, middle: float, reach: float) -> dict[str, float]:
     questions = own.groupby("question")["outcome"]
-    low, high = mean_interval(questions.sum().to_numpy(float), questions.size().to_numpy(float))
+    low, high = mean_interval(questions.sum().to_numpy(float), np.asarray(questions.size(), float))
     return {
         "ci_low": middle + reach * low,
         "ci_high": middle + reach * high,

@@ -30,7 +30,7 @@ def strengths(ratings: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for criterion, cell in ratings.groupby("criterion", sort=False):
         systems = pd.Index(system_order([*cell["first"].unique(), *cell["second"].unique()]))
-        first, second = systems.get_indexer(cell["first"]), systems.get_indexer(cell["second"])
+        first, second = (systems.get_indexer(pd.Index(cell[s])) for s in ("first", "second"))
         question, share = pd.factorize(cell["question"])[0], (cell["outcome"].to_numpy() + 1) / 2
         wins = np.zeros((question.max() + 1, len(systems), len(systems)))
         np.add.at(wins, (question, first, second), share)
@@ -51,5 +51,9 @@ def _estimates(wins: Floats) -> list[dict[str, object]]:
     imagined = np.concatenate([sweeps, sweeps.swapaxes(1, 2)]).reshape(2 * size, -1)
     draws = resampled_totals(wins.reshape(len(wins), -1), imagined, weight=0.5)
     resampled = bradley_terry(draws.reshape(-1, size, size)).T
-    bounds = [(float(s), *interval(d, s)) for s, d in zip(bradley_terry(total), resampled, strict=True)]
-    return [{"strength": s, "ci_low": low, "ci_high": high, "note": None} for s, low, high in bounds]
+    bounds = [
+        (float(s), *interval(d, s)) for s, d in zip(bradley_terry(total), resampled, strict=True)
+    ]
+    return [
+        {"strength": s, "ci_low": low, "ci_high": high, "note": None} for s, low, high in bounds
+    ]

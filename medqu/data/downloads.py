@@ -1,13 +1,19 @@
 """Public data files: found under MEDQU_DATA, else downloaded from a pinned commit and checked."""
 
+import hashlib
 import os
+import zipfile
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
 
 from medqu.cache import cache_folder
+from medqu.progress import console
 from storage.errors import InputError
+from storage.files import replacing
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,40 @@ class PublicFile:
     def url(self) -> str:
         return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
 
+    def intact(self, file: Path) -> bool:
+        return bool(pooch.file_hash(str(file)) == self.sha256)
+
     def fetch(self) -> Path:
         """The file on this machine, downloaded to the cache if MEDQU_DATA lacks it."""
-        name = Path(self.path).name
-        if root := os.environ.get("MEDQU_DATA"):
-            own = Path(root) / self.folder / name
-            if own.is_file():
-                if pooch.file_hash(str(own)) != self.sha256:
-                    raise InputError(f"{own} is not the published file; get it from {self.url}.")
-                return own
-        try:
-            folder = cache_folder() / "data" / self.folder
-            return Path(pooch.retrieve(self.url, self.sha256, fname=name, path=folder))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{name} could not be downloaded intact from {self.url}; save it in a folder "
-                f"named {self.folder} and set MEDQU_DATA to that folder's parent."
-            ) from error
+        place = Path(self.folder, Path(self.path).name)
+        if (root := os.environ.get("MEDQU_DATA")) and (own := root / place).is_file():
+            if not self.intact(own):
+                raise InputError(f"{own} is not the published file; get it from {self.url}.")
+            return own
+        cached = cache_folder() / "data" / place
+        if not (cached.is_file() and self.intact(cached)):
+            cached.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(cached) as scratch:
+                with suppress(OSError):
+                    pooch.HTTPDownloader(progressbar=console.is_terminal)(self.url, scratch, None)
+                if not (scratch.is_file() and self.intact(scratch)):
+                    raise InputError(
+                        f"{place.name} could not be downloaded intact from {self.url}; save it in "
+                        f"a folder named {self.folder} and set MEDQU_DATA to that folder's parent."
+                    )
+        return cached
+
+
+class PublicArchive(PublicFile):
+    """A whole repository. GitHub may repack it, so the checksum is that of its members."""
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repository}/archive/{self.commit}.zip"
+
+    def intact(self, file: Path) -> bool:
+        digest = hashlib.sha256()
+        with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(file) as archive:
+            for name in sorted(name for name in archive.namelist() if not name.endswith("/")):
+                digest.update(name.partition("/")[2].encode() + archive.read(name))
+        return digest.hexdigest() == self.sha256

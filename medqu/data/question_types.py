@@ -29,7 +29,9 @@ CONDITION_TYPES = (
         "What are the treatments for {}?|How is {} treated?|Is there any treatment for {}?"
         "|How might {} be treated?|Is there a cure for {} ?|What can be done for {}?",
     ),
-    _type(r"\bcause|\bwhy\b|reason", "What causes {}?|What are the causes of {} ?|Why does {} occur?"),
+    _type(
+        r"\bcause|\bwhy\b|reason", "What causes {}?|What are the causes of {} ?|Why does {} occur?"
+    ),
     _type(
         r"symptom|\bsigns?\b",
         "What are the symptoms of {}?|What are the signs and symptoms of {} ?",
@@ -79,7 +81,9 @@ _AFTER_FOCUS = (
     r"| including| diagnosed| treated| inherited)"
 )
 _FOCUS = re.compile(f"{_BEFORE_FOCUS}(.+?){_AFTER_FOCUS}", re.IGNORECASE)
-_NO_FOCUS = re.compile(r"\b(it|them|and treatments?|treatments? for|testing)\b|^and ", re.IGNORECASE)
+_NO_FOCUS = re.compile(
+    r"\b(it|them|and treatments?|treatments? for|testing)\b|^and ", re.IGNORECASE
+)
 
 
 def focus_of(summary: str) -> str | None:

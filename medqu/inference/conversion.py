@@ -1,45 +1,31 @@
 """The cache of converted models: keyed by the weights, and complete or absent."""
 
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
-from medqu.cache import cache_folder
+from medqu.cache import cached_folder
 from medqu.models.config import read_config, weights_hash
 from medqu.models.download import download_base
 from storage.errors import InputError
-from storage.files import sync
 
 _LAYOUT = 1  # raise it whenever the exported files change
 
 
 def converted(folder: Path, report: Callable[[str], None]) -> Path:
     """The model's files for ONNX Runtime, made on first use."""
-    target = cache_folder() / "models" / f"{weights_hash(folder)}-{_LAYOUT}"
-    if target.is_dir():
-        return target
-    download_base(read_config(folder).model, report)
-    report("Preparing the model for this processor (once)")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
-        if not target.is_dir():
-            for interrupted in target.parent.glob(f"{target.name}.*.partial"):
-                shutil.rmtree(interrupted, ignore_errors=True)
-            scratch = Path(tempfile.mkdtemp(".partial", f"{target.name}.", target.parent))
-            _export(folder, scratch)
-            for file in scratch.iterdir():
-                sync(file)
-            scratch.rename(target)
-    return target
+
+    def fill(target: Path) -> None:
+        download_base(read_config(folder).model, report)
+        report("Preparing the model for this processor (once)")
+        _export(folder, target)
+
+    return cached_folder(f"models/{weights_hash(folder)}-{_LAYOUT}", fill)
 
 
 def _export(folder: Path, target: Path) -> None:
-    """In another process, which takes torch and its gigabytes away with it, unless they are here."""
+    """Unless torch is already here, in another process, which takes its gigabytes away again."""
     if "torch" in sys.modules:
         from medqu.inference.onnx_export import export
 

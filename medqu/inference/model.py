@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from medqu.device import Device, choose_device, has_fast_bf16
 from medqu.inference.batching import Output, map_batches
@@ -14,6 +14,10 @@ from medqu.models.config import Decoding, model_folder, read_config
 from medqu.progress import console
 from medqu.tokens import QuestionTokenizer, Tokens
 from storage.errors import InputError
+
+if TYPE_CHECKING:
+    from medqu.answers.collection import Collection
+    from medqu.answers.matching import Answer
 
 Advance = Callable[[int], None] | None  # called with the number of inputs just finished
 
@@ -70,6 +74,26 @@ class Model:
         logits = self._map(self.runtime.entailment_logits, rows, advance)
         probabilities = [(1 + math.tanh((fit.scale * z + fit.shift) / 2)) / 2 for z in logits]
         return [Verdict(probability >= 0.5, probability) for probability in probabilities]
+
+    def answer(
+        self,
+        texts: Iterable[str],
+        faq: "str | Path | Collection | None" = None,
+        most: int = 3,
+        advance: Advance = None,
+    ) -> "list[Answer]":
+        """Experts' answers to each question, from MedQuAD or from the table of FAQs at `faq`."""
+        from medqu.answers import collection, matching
+
+        self.entail([])  # refuses a model that cannot, before anything slow
+        opened = faq if isinstance(faq, collection.Collection) else collection.open_collection(faq)
+        questions = texts if isinstance(texts, str) else list(texts)
+        answers = []
+        for question, summary in zip(questions, self.summarize(questions), strict=True):
+            answers.append(matching.answer(self, question, summary, opened, most))
+            if advance:
+                advance(1)
+        return answers
 
     def _map(
         self, run: Callable[[Tokens], Sequence[Output]], rows: Tokens, advance: Advance

@@ -69,10 +69,13 @@ def _step(graph: Graph, bart: Module) -> dict[str, str]:
     """
     decoder, width = bart.model.decoder, bart.config.d_model
     parents, cells, count = (graph.input(name, 1, TensorProto.INT64) for name in _INDICES)
-    grid, real = graph.input("grid", 2, TensorProto.INT64), graph.input("real", 2, TensorProto.INT32)
+    grid, real = (
+        graph.input("grid", 2, TensorProto.INT64),
+        graph.input("real", 2, TensorProto.INT32),
+    )
     x = graph.embed(decoder)
     as_rows = graph.op("Concat", graph.constant([-1]), graph.op("Shape", x, start=1), axis=0)
-    caches = {}
+    caches: dict[str, str] = {}
     for n, layer in enumerate(decoder.layers):
         both = (2 * n, 2 * n + 1)
         past = [graph.op("Gather", graph.input(f"past{k}", 4), parents) for k in both]
@@ -94,7 +97,7 @@ _INDICES = ("parents", "cells", "count")
 
 
 def _entailment(graph: Graph, decoder: Module, head: Module) -> dict[str, str]:
-    """One pair's logit. The last layer goes on with the last position only, which the head reads."""
+    """One pair's logit. The last layer goes on with only the position that the head reads."""
     memory, x = _keys_and_values(graph, decoder), graph.embed(decoder)
     for n, layer in enumerate(decoder.layers):
         x, _ = graph.self_attention(x, layer, causal=True)

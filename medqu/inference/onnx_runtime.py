@@ -75,7 +75,10 @@ class OnnxRuntime:
             feed |= {f"past{n}": array for n, array in enumerate(caches)}
             feed |= {"parents": np.array([first_rows[s] + h.parent for s, h in rows])}
             scores, tokens, *caches = self._session("step").run(None, feed | {"count": count})
-            options = [list(zip(*row, strict=True)) for row in zip(tokens.tolist(), scores.tolist(), strict=True)]
+            options = [
+                list(zip(*row, strict=True))
+                for row in zip(tokens.tolist(), scores.tolist(), strict=True)
+            ]
             done, row = len(rows[0][1].tokens), 0
             for search in active:
                 first_rows[search], row = row, row + len(search.live)

@@ -78,11 +78,45 @@ def entail_table(table: Table, model: Model, output: Path) -> None:
         verdicts, notes = _where_possible(
             pairs, model.tokenizer.pair, lambda rows: model.entail(rows, advance)
         )
-    columns = {
+    columns: dict[str, list[Any]] = {
         "entails": [verdict and verdict.entails for verdict in verdicts],
         "probability": [verdict and verdict.probability for verdict in verdicts],
     }
     _write(table, columns, notes, output)
+
+
+def answer_table(
+    table: Table, column: str, model: Model, faq: Path | None, most: int, output: Path
+) -> None:
+    """Write the table with each question's summary and its best matches, side by side."""
+    fields = {
+        "faq": "question",
+        **{name: name for name in ("probability", "answer", "source", "url")},
+    }
+    titles = {
+        title if n == 0 else f"{title}_{n + 1}": (n, field)
+        for n in range(most)
+        for title, field in fields.items()
+    }
+    _check_free(table, ["summary", "matches", *titles])
+    with progress_bar() as bar:
+        advance = partial(bar.advance, bar.add_task("Answering", total=table[column].nunique()))
+        answers, notes = _where_possible(
+            [(question,) for question in table[column]],
+            model.tokenizer.question,
+            lambda rows: model.answer([question for (question,) in rows], faq, most, advance),
+        )
+    columns: dict[str, list[Any]] = {
+        "summary": [answer and answer.summary for answer in answers],
+        "matches": [answer and len(answer.matches) for answer in answers],
+    }
+    for title, (n, field) in titles.items():
+        columns[title] = [
+            getattr(a.matches[n], field) if a and n < len(a.matches) else None for a in answers
+        ]
+    _write(table, columns, notes, output)
+    if first := next(filter(None, answers), None):
+        console.print(first.collection, first.emergency)
 
 
 def _where_possible(
@@ -108,7 +142,9 @@ def _check_free(table: Table, names: Sequence[str]) -> None:
         raise InputError(f"{table.name} already has a column '{taken[0]}'; rename or remove it.")
 
 
-def _write(table: Table, columns: Mapping[str, Sequence[Any]], notes: list[str], output: Path) -> None:
+def _write(
+    table: Table, columns: Mapping[str, Sequence[Any]], notes: list[str], output: Path
+) -> None:
     frame = table.frame.copy()
     for name, cells in columns.items():
         frame[name] = pd.Series(cells, index=frame.index, dtype=object)

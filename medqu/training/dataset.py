@@ -75,7 +75,9 @@ def read_dataset(data: Data, tokenizer: QuestionTokenizer, seed: int) -> Dataset
         return Split(tasks["summarization"], tasks["entailment"])
 
     # A table's own test rows are protected too.
-    protected += [pair.chq for source in data.train for pair in corpora[source].splits.get("test", [])]
+    protected += [
+        pair.chq for source in data.train for pair in corpora[source].splits.get("test", [])
+    ]
     train = gather("train", data.train, protected, data.limit)
     trained = [pair.chq for pair in train.summaries + train.entailment]
     return Dataset(train, gather("dev", list(corpora), protected + trained, None), sizes)

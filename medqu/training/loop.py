@@ -141,7 +141,9 @@ class Run:
         if kept:
             self.state.best_score = dev.score
             config = ModelConfig(
-                model=pinned(self.recipe.model), decoding=self.recipe.decoding, calibration=dev.calibration
+                model=pinned(self.recipe.model),
+                decoding=self.recipe.decoding,
+                calibration=dev.calibration,
             )
             dtype = getattr(torch, self.recipe.training.saved_dtype)
             save_model(self.model, config, self.folder, dtype)

@@ -46,7 +46,9 @@ def test_unrounded_graphs_write_what_transformers_writes(runtimes, decoding):
 def test_unrounded_graphs_give_torchs_entailment_logits(runtimes):
     onnx, reference = runtimes
     rows = [onnx.tokenizer.pair(question, "What causes gout?") for question in QUESTIONS]
-    assert onnx.entailment_logits(rows) == pytest.approx(reference.entailment_logits(rows), abs=1e-4)
+    assert onnx.entailment_logits(rows) == pytest.approx(
+        reference.entailment_logits(rows), abs=1e-4
+    )
 
 
 def test_default_path_says_what_the_model_was_taught(tiny_model):

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+MEDQU_DATA ?= $(abspath $(wildcard ../shared/data))
+export MEDQU_DATA
+
+.PHONY: run test install crash-test example
+
+run: $(INSTALLED)
+	$(BIN)/python app.py $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest $(ARGS)
+
+install: $(INSTALLED)
+
+crash-test: $(INSTALLED)
+	MEDQU_TEST_KILLS=100 $(BIN)/pytest -s tests/app/test_crashes.py
+
+example: $(INSTALLED)
+	$(BIN)/medqu summarize --input human_eval/examples/questions.csv --model baseline --model mtl \
+		--output human_eval/examples/outputs.csv --overwrite
+
+$(INSTALLED): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --requirement requirements.txt
+	$(BIN)/pip install --no-deps --no-build-isolation --editable .
+	touch $@

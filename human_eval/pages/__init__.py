@@ -1,0 +1,1 @@
+"""The web pages of a study. They hold no SQL and no mathematics."""

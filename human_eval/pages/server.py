@@ -1,0 +1,48 @@
+"""Listening on a port and telling the owner where everything is."""
+
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+
+import uvicorn
+from fastapi import FastAPI
+
+from human_eval import annotators, example
+from human_eval.access import Links
+from storage.database import Database
+from storage.errors import InputError
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """A listening socket and its URL. Port 0 takes any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=512)
+    except (OSError, OverflowError):
+        raise InputError(f"{host}:{port} is taken or invalid; choose another --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    return listener, f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+
+
+def run(
+    site: FastAPI, listener: socket.socket, database: Database, links: Links, open_browser: bool
+) -> None:
+    """Serve until stopped. There is no access log."""
+    people = annotators.roster(database, links, example.NAME).head(2)
+    print(f"MedQU is at {links.url}/")
+    for name, link in zip(people["name"], people["link"], strict=True):
+        print(f"Example study, {name}: {link or 'no link'}")
+    print(f"Owner's link (keep it to yourself): {links.owner}", flush=True)
+    if open_browser:
+        signed_in_demo = links.owner.replace("#", "?demo#")
+        threading.Thread(target=webbrowser.open, args=[signed_in_demo], daemon=True).start()
+    # uvicorn raises the signal again after shutting down; an exception lets callers clean up.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: sys.exit(0))
+    config = uvicorn.Config(
+        site, log_level="warning", access_log=False, timeout_graceful_shutdown=2
+    )
+    uvicorn.Server(config).run([listener])

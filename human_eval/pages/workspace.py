@@ -1,0 +1,59 @@
+"""What the owner's tabs share."""
+
+import html
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+import gradio as gr
+import pandas as pd
+
+from human_eval.access import Links
+from human_eval.generation import Summarize
+from human_eval.reports.markup import html_sections
+from human_eval.reports.sections import Section
+from storage.database import Database
+from storage.errors import InputError, StorageError
+from storage.read_table import Table
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class ModelAccess:
+    """The way to MedQU's models, which this package does not import."""
+
+    models: Sequence[str]
+    datasets: Sequence[str]
+    read_dataset: Callable[[str], Table]
+    summarize: Summarize
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The owner's studies, and the models to make more from."""
+
+    database: Database
+    links: Links
+    models: ModelAccess
+
+
+def told(handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Show a mistake as a message. Gradio renders messages as HTML, so they are escaped."""
+
+    @wraps(handler)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return handler(*args, **kwargs)
+        except (InputError, StorageError) as error:
+            raise gr.Error(html.escape(str(error)), print_exception=False) from None
+
+    return run
+
+
+def panel(paragraphs: Sequence[str] = (), table: pd.DataFrame | None = None) -> str:
+    """Text and a table as HTML, shown as typed."""
+    frame = pd.DataFrame() if table is None else table
+    return html_sections([Section("", paragraphs, frame, len(frame.columns))])

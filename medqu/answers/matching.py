@@ -1,0 +1,88 @@
+"""Keeping the retrieved FAQs that a question entails. No medical text is ever generated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from medqu.answers.collection import Collection
+from medqu.answers.index import Candidate, interleaved
+
+if TYPE_CHECKING:
+    from medqu.inference.model import Model
+
+EMERGENCY = (
+    "This is not medical advice. If this may be an emergency, call your local emergency number now."
+)
+NO_MATCH = "No match: no FAQ in the collection answers this question."
+_TOKEN_BUDGET = 1_100  # that the entailment model reads for one question, over all its candidates
+_FEWEST_CHECKED, _MOST_CHECKED = 3, 12
+_USUAL_FAQ, _LONGEST_FAQ = 14, 150  # in tokens
+_PROBABILITY_WEIGHT = 0.3
+_WITHIN = 0.75  # how far a candidate's score may fall below the best one's for the same need
+
+
+@dataclass(frozen=True)
+class Match:
+    """An FAQ that the question entails. `answer` is empty where the source allows only a link."""
+
+    question: str
+    answer: str
+    url: str
+    probability: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A question's summary and its matches, best first; none if nothing is entailed."""
+
+    summary: str
+    matches: list[Match]
+    collection: str
+    emergency: str = EMERGENCY
+
+    def __str__(self) -> str:
+        matches = [
+            f"{match.question} (probability {match.probability:.2f})\n"
+            f"{match.answer or 'The answer is at the link.'}\n{match.source} {match.url}".strip()
+            for match in self.matches
+        ]
+        parts = [f"Summary: {self.summary}", *(matches or [NO_MATCH])]
+        return "\n\n".join([*parts, f"{self.collection}\n{self.emergency}"])
+
+
+def entailed(
+    model: "Model", question: str, summary: str, collection: Collection
+) -> list[tuple[Candidate, float]]:
+    """The entailed candidates with their probabilities; the best for each need come first."""
+    by_need = [
+        [candidate for candidate in found if candidate.score >= found[0].score - _WITHIN]
+        for found in collection.index.search(summary, question)
+    ]
+    length = len(model.tokenizer.question(question))
+    affordable = _TOKEN_BUDGET // (length + _USUAL_FAQ)
+    wordings = list(dict.fromkeys(candidate.wording for candidate in interleaved(by_need)))
+    wordings = wordings[: min(_MOST_CHECKED, max(_FEWEST_CHECKED, affordable))]
+    # A question that only just fits the model leaves no room for an FAQ; its summary stands in.
+    premise = question if length + _LONGEST_FAQ <= model.tokenizer.limit else summary
+    verdicts = model.entail([(premise, wording) for wording in wordings])
+    chance = {w: v.probability for w, v in zip(wordings, verdicts, strict=True) if v.entails}
+
+    def reranked(found: Sequence[Candidate]) -> list[Candidate]:
+        kept = [c for c in found if c.wording in chance]
+        kept = [replace(c, score=c.score + _PROBABILITY_WEIGHT * chance[c.wording]) for c in kept]
+        return sorted(kept, key=lambda candidate: -candidate.score)
+
+    return [(c, chance[c.wording]) for c in interleaved([reranked(found) for found in by_need])]
+
+
+def answer(
+    model: "Model", question: str, summary: str, collection: Collection, most: int
+) -> Answer:
+    """One source for each question asked, since several often answer the same one."""
+    matches: dict[str, Match] = {}
+    for candidate, probability in entailed(model, question, summary, collection):
+        faq = candidate.faq
+        match = Match(faq.question, faq.answer, faq.url, probability, faq.source)
+        matches.setdefault(candidate.wording.casefold(), match)
+    return Answer(summary, list(matches.values())[:most], collection.caveat)

@@ -1,0 +1,134 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from medqu.answers.collection import Collection
+from medqu.answers.index import FaqIndex, interleaved
+from medqu.answers.matching import EMERGENCY, Answer, Match, answer
+from medqu.data import medquad
+from medqu.data.faqs import Faq
+from medqu.display import answer_html
+from medqu.inference.model import Verdict
+from storage.read_table import read_table
+from tests.fixtures.models import PAIRS, write_faqs
+
+FORMS = {
+    "information": "What is {} ?",
+    "causes": "What causes {} ?",
+    "treatment": "How to treat {} ?",
+}
+TOPICS = [
+    ("Tinnitus", "Ringing in the ears"),
+    ("Hepatitis A",),
+    ("Hepatitis B",),
+    ("Amoxicillin",),
+    ("Acute lymphoblastic leukemia (ALL)",),
+    ("Gout",),
+]
+FAQS = [
+    Faq(form.format(names[0]), f"{kind} of {names[0]}", "", "test", names, kind)
+    for names in TOPICS
+    for kind, form in FORMS.items()
+]
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    FaqIndex.build(FAQS).save(folder)
+    return FaqIndex.load(folder)
+
+
+def judge(entails):
+    """Stands in for a model, entailing the FAQs that `entails` accepts."""
+    return SimpleNamespace(
+        tokenizer=SimpleNamespace(question=str.split, limit=1024),
+        entail=lambda pairs: [
+            Verdict(entails(faq), 0.9 if entails(faq) else 0.1) for _, faq in pairs
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    ("summary", "first"),
+    [
+        ("Why do I have ringing in my ears?", "What causes Tinnitus ?"),
+        ("What are the treatments for hepatitis A?", "How to treat Hepatitis A ?"),
+        ("Is there a cure for hepatitis B?", "How to treat Hepatitis B ?"),
+        ("Where can I find information on amoxicilin?", "What is Amoxicillin ?"),
+        ("What causes ALL?", "What causes Acute lymphoblastic leukemia (ALL) ?"),
+        ("What causes all of this?", None),
+        ("IS THAT ALL?", None),
+    ],
+)
+def test_retrieval_finds_the_topic_and_the_type(index, summary, first):
+    found = interleaved(index.search(summary))
+    assert (found[0].faq.question if found else None) == first
+
+
+@pytest.mark.parametrize(
+    ("summary", "expected"),
+    [
+        ("What causes gout and how is it treated?", {"causes of Gout", "treatment of Gout"}),
+        ("What causes gout, and what is tinnitus?", {"causes of Gout", "information of Tinnitus"}),
+    ],
+)
+def test_both_parts_of_a_question_are_answered_first(index, summary, expected):
+    found = answer(judge(lambda faq: True), summary, summary, Collection(index, ""), most=2)
+    assert {match.answer for match in found.matches} == expected
+
+
+def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
+    asked, collection = "What causes gout?", Collection(index, "A dated snapshot.")
+    found = answer(judge(lambda faq: "What is" in faq), asked, asked, collection, most=3)
+    assert [match.question for match in found.matches] == ["What is Gout ?"]
+    nothing = answer(judge(lambda faq: False), asked, asked, collection, most=3)
+    for shown in (str(nothing), answer_html(nothing)):
+        assert all(text in shown for text in ("No match", EMERGENCY, "A dated snapshot."))
+
+
+def test_answers_stay_text_and_only_web_addresses_are_links():
+    matches = [
+        Match("<i>q", "<b>a", "javascript:x()", 0.9, "<u>s"),
+        Match("q", "", 'https://a.example/"', 0.9, "s"),
+    ]
+    page = answer_html(Answer("<s>", matches, ""))
+    assert not [tag for tag in ("<i>", "<b>a", "<u>", "<s>", 'href="java') if tag in page]
+    assert 'href="https://a.example/&quot;"' in page
+    assert "The answer is at the link." in page
+
+
+def test_own_faqs_for_one_question_and_an_inbox(command, tiny_model, tmp_path, monkeypatch):
+    def entail(_, pairs):  # the tiny model's own verdicts are no better than chance
+        return [Verdict(pair in PAIRS, float(pair in PAIRS)) for pair in pairs]
+
+    monkeypatch.setattr("medqu.inference.model.Model.entail", entail)
+    options = ["--faq", write_faqs(tmp_path), "--model", tiny_model]
+    question, summary = PAIRS[4]
+    found = json.loads(command("medqu", "answer", question, "--json", *options)[1])
+    assert found["summary"] == summary
+    assert found["matches"] == [
+        {"question": summary, "answer": f"<b>Answer</b> to {summary}", "probability": 1}
+        | {"url": "https://clinic.example/faq", "source": "faqs.csv"}
+    ]
+    (tmp_path / "inbox.csv").write_text(f'id,question\n1,"{question}"\n2,\n3,Zzz?\n')
+    options += ["--input", tmp_path / "inbox.csv", "--overwrite", "--output"]
+    assert command("medqu", "answer", *options, tmp_path / "faqs.csv")[0] == 2
+    assert command("medqu", "answer", *options, tmp_path / "routed.csv")[0] == 0
+    routed = read_table(tmp_path / "routed.csv")
+    assert (routed["matches"].tolist(), routed["faq"].tolist()) == (
+        ["1", "", "0"],
+        [summary, "", ""],
+    )
+
+
+def test_medquad_is_read_whole_and_its_keys_are_those_judged(public_data):
+    faqs = medquad.read_faqs()
+    assert len(faqs) == 47_457
+    assert all(faq.url for faq in faqs)
+    assert not any(faq.answer for faq in faqs if faq.key.startswith("ADAM"))
+    by_key = {faq.key: faq.question for faq in faqs}
+    assert by_key["ADAM_0003147_Sec1"] == "What is (are) Polycystic ovary syndrome ?"
+    judged = {key for grades in medquad.read_judgements().values() for key in grades}
+    assert len(judged & set(by_key)) > 0.95 * len(judged)

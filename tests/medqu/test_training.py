@@ -1,0 +1,186 @@
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import medqu
+from medqu.models.checkpoint import build_model, load_model, save_model
+from medqu.models.config import ModelConfig
+from medqu.training.batches import epoch_batches
+from medqu.training.dataset import read_dataset
+from medqu.training.loop import learning_rate, train
+from medqu.training.objective import loss_terms
+from medqu.training.recipe import RECIPES, Recipe
+from medqu.training.selection import platt_scaling
+from storage.errors import InputError
+from tests.fixtures.models import PAIRS
+from tests.fixtures.servers import free_port
+
+MEDQU = [sys.executable, "-m", "medqu"]
+
+
+def first_batches(recipe):
+    torch.manual_seed(0)
+    model, tokenizer = build_model(recipe.model)
+    data = read_dataset(recipe.data, tokenizer, recipe.training.seed)
+    return model, epoch_batches(data.train, recipe, tokenizer, 1)
+
+
+def log_of(folder):
+    return [json.loads(line) for line in (folder / "log.jsonl").read_text().splitlines()]
+
+
+def test_loss_is_equation_1_however_the_batch_is_divided(tiny_recipe):
+    recipe = Recipe.read(
+        tiny_recipe, ["summary_weight=0.7", "label_smoothing=0", "batch_tokens=40"]
+    )
+    model, (batch, *_) = first_batches(recipe)
+    # transformers' own mean loss per token, with the two prompt tokens masked; and BCE by formula.
+    (ids, real), (targets, written) = (
+        model.pad([getattr(e, part) for e in batch.summaries]) for part in ("source", "target")
+    )
+    labels = targets.masked_fill(~written, -100)
+    labels[:, :2] = -100
+    inputs = model.bart.prepare_decoder_input_ids_from_labels(targets)
+    nll = model.bart(ids, real, decoder_input_ids=inputs, labels=labels).loss.item()
+    chances = [model.entailment_logits([e.source]).sigmoid().item() for e in batch.entailment]
+    bce = [
+        -math.log(p if e.target else 1 - p) for p, e in zip(chances, batch.entailment, strict=True)
+    ]
+    for processes in (1, 3):
+        terms = [
+            t
+            for rank in range(processes)
+            for t in loss_terms(model, batch, recipe, rank, processes)
+        ]
+        total = sum(weight * value.item() for _, weight, value in terms)
+        assert total == pytest.approx(0.7 * nll + 0.3 * sum(bce) / len(bce), rel=1e-5)
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+@pytest.mark.parametrize("sharing", ["gradual", "hard"])
+@torch.no_grad()
+def test_saved_model_loads_to_the_same_outputs(tiny_recipe, tmp_path, rank, sharing):
+    recipe = Recipe.read(tiny_recipe, [f"lora_rank={rank}", f"sharing={sharing}"])
+    model, rows = build_model(recipe.model)[0].eval(), [[0, 9, 8, 7, 2], [0, 11, 12, 2]]
+    for weight in model.own_weights().values():
+        weight += 0.1 * torch.randn_like(weight)
+    save_model(model, ModelConfig(model=recipe.model), tmp_path)
+    loaded = load_model(tmp_path)[0]
+    assert torch.equal(loaded.entailment_logits(rows), model.entailment_logits(rows))
+    assert torch.equal(loaded.summary_nll(rows, rows), model.summary_nll(rows, rows))
+    loaded.merge_adapters()
+    assert loaded.entailment_logits(rows) == pytest.approx(model.entailment_logits(rows), abs=1e-4)
+
+
+def test_baseline_sees_the_same_summaries_in_the_same_order(tiny_recipe):
+    both = [first_batches(Recipe.read(tiny_recipe, [f"rqe={rqe}"]))[1] for rqe in ("true", "false")]
+    assert [batch.summaries for batch in both[0]] == [batch.summaries for batch in both[1]]
+    assert all(batch.entailment for batch in both[0])
+
+
+def test_shipped_recipes_differ_only_in_the_entailment_task():
+    mtl, baseline = Recipe.read("mtl"), Recipe.read("baseline")
+    assert mtl.model.model_copy(update={"rqe": False}) == baseline.model
+    assert mtl.training.model_copy(update={"rqe_batch_size": None}) == baseline.training
+    assert (mtl.decoding, mtl.data.protected) == (baseline.decoding, baseline.data.protected)
+    assert [source for source in mtl.data.train if "rqe" not in source] == baseline.data.train
+    assert all(Recipe.read(path.stem) for path in RECIPES.glob("*.toml"))
+
+
+def test_killed_run_resumes_to_the_very_same_weights(tiny_recipe, tmp_path):
+    settings = ["epochs=40", "save_every=3", "select_from_epoch=40"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "whole")
+    killed = tmp_path / "killed"
+    command = [*MEDQU, "train", tiny_recipe, "--output", killed, *(f"--set={s}" for s in settings)]
+    with subprocess.Popen(command) as process:
+        while not ((killed / "log.jsonl").exists() and len(log_of(killed)) > 8):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    assert not (killed / "weights.safetensors").exists()
+    train(Recipe.read(tiny_recipe, settings), killed)
+    assert log_of(killed) == log_of(tmp_path / "whole")
+    assert (killed / "weights.safetensors").read_bytes() == (
+        tmp_path / "whole/weights.safetensors"
+    ).read_bytes()
+
+
+def test_two_processes_match_one(tiny_recipe, tmp_path):
+    settings = ["dropout=0", "select_from_epoch=2", "gamma=0.5"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "one")
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "-m", "medqu", "train"]
+    arguments = [tiny_recipe, "--output", tmp_path / "two", *(f"--set={s}" for s in settings)]
+    subprocess.run([*launch, *arguments], check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+    one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
+    torch.testing.assert_close(one, two, atol=1e-3, rtol=0)
+
+
+def test_the_best_epoch_on_dev_is_kept(tiny_recipe, tmp_path, monkeypatch):
+    from medqu.training import loop, selection
+
+    scores, heads = iter([1.0, 3.0, 2.0]), []
+
+    def scripted(model, *_):
+        heads.append(model.head.out_proj.weight.clone())
+        return selection.DevResult(next(scores), {}, selection.Calibration())
+
+    monkeypatch.setattr(loop, "score_dev", scripted)
+    train(Recipe.read(tiny_recipe, ["epochs=3"]), tmp_path)
+    saved = load_file(tmp_path / "weights.safetensors")["head.out_proj.weight"]
+    assert [torch.equal(saved, head) for head in heads] == [False, True, False]
+
+
+def test_gradual_sharing_binds_lower_layers_more(tiny_recipe, tmp_path):
+    train(Recipe.read(tiny_recipe, ["gamma=1", "epochs=10", "select_from_epoch=10"]), tmp_path)
+    low, middle, top = log_of(tmp_path)[-1]["decoder_distances"]
+    assert low < middle < top
+    assert top > 10 * middle
+
+
+@pytest.mark.parametrize(
+    "settings", [["precision=bf16"], ["sharing=hard"], ["rqe=false"], ["negatives=hard"]]
+)
+def test_other_settings_train_and_load(tiny_recipe, tmp_path, settings):
+    train(Recipe.read(tiny_recipe, [*settings, "epochs=4", "select_from_epoch=4"]), tmp_path)
+    losses = [line["nll"] for line in log_of(tmp_path) if "nll" in line]
+    assert sum(losses[-4:]) < sum(losses[:4])
+    assert len(medqu.load(tmp_path).summarize(["gout?"])) == 1
+
+
+def test_training_from_the_entailment_side(tiny_recipe, tmp_path):
+    rows = [(q, s, "TRUE") for q, s in PAIRS] + [(q, "What is a cold?", "no") for q, _ in PAIRS]
+    pd.DataFrame(rows, columns=["CHQ", "FAQ", "Entails"]).to_excel(
+        tmp_path / "rqe.xlsx", index=False
+    )
+    settings = [f"data.train={tmp_path / 'rqe.xlsx'}", "epochs=10", "summary_weight=0.3"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "model")
+    verdicts = medqu.load(tmp_path / "model").entail([PAIRS[0], (PAIRS[0][0], "What is a cold?")])
+    assert [verdict.entails for verdict in verdicts] == [True, False]
+
+
+def test_no_folder_is_overwritten(tiny_recipe, tiny_model, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    before = (tiny_model / "weights.safetensors").read_bytes()
+    for folder in (tmp_path, tiny_model, tmp_path / "notes.txt"):
+        with pytest.raises(InputError, match="use a new folder"):
+            train(Recipe.read(tiny_recipe), folder)
+    assert (tiny_model / "weights.safetensors").read_bytes() == before
+
+
+def test_schedule_rises_then_falls():
+    rates = [learning_rate(step, 5, peak=4, warmup=0.4) for step in range(5)]
+    assert rates == [2, 4, 3, 2, 1]
+
+
+def test_calibration_finds_the_boundary_between_the_labels():
+    fit = platt_scaling([4.0, 5.0] * 10 + [1.0, 2.0] * 30, [True] * 20 + [False] * 60)
+    assert -fit.shift / fit.scale == pytest.approx(3, abs=0.05)
