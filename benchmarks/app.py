@@ -1,4 +1,4 @@
-"""The app's speed with the shipped models, in a real browser and over HTTP. Ratings are scripted."""
+"""The app's speed with the shipped models, in a browser and over HTTP. Ratings are scripted."""
 
 import itertools
 import os

@@ -17,7 +17,7 @@ def check_html(question: str, summary: str, probability: float | None) -> str:
         verdict += f"The model's probability that the question entails it: {probability:.2f}."
     return (
         f"<p>{verdict}</p>"
-        f"<p>Summary, words with no support underlined: {_marked(summary, found.unsupported, 'u')}</p>"
+        f"<p>Summary, unsupported words underlined: {_marked(summary, found.unsupported, 'u')}</p>"
         f"<p>Question, kept words highlighted: {_marked(question, found.kept, 'mark')}</p>"
     )
 

@@ -10,77 +10,14 @@ from medqu.answers.terms import stems, typos_allowed
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")  # any alphabet: α-blocker is not β-blocker
 # Words that frame a question and claim nothing about the patient.
-_FRAME = {
-    *STOPWORDS_EN_PLUS,
-    *[
-        "could",
-        "would",
-        "might",
-        "may",
-        "must",
-        "someone",
-        "people",
-        "person",
-        "find",
-        "get",
-        "take",
-        "taken",
-        "use",
-        "used",
-        "need",
-        "known",
-        "information",
-        "including",
-        "available",
-        "latest",
-        "new",
-        "best",
-        "options",
-        "alternatives",
-        "treatments",
-        "treated",
-        "cure",
-        "causes",
-        "symptoms",
-        "signs",
-        "diagnosis",
-        "diagnosed",
-        "prognosis",
-        "prevent",
-        "side",
-        "effects",
-        "risks",
-        "safe",
-        "normal",
-        "ingredients",
-        "dosage",
-        "dose",
-        "testing",
-        "research",
-        "inherited",
-        "inheritance",
-        "patterns",
-        "physician",
-        "hospital",
-        "doctor",
-        "specialize",
-        "makes",
-        "manufactures",
-        "long",
-        "much",
-        "many",
-        "often",
-        "together",
-        "mean",
-        "help",
-        "affect",
-        "related",
-        "differences",
-        "possible",
-        "recommended",
-    ],
-} - {"no", "not", "b", "c", "d"}
-_FRAME_STEMS = set(stems(sorted(_FRAME)))
+_FRAME = """could would might may must someone people person find get take taken use used need known
+    information including available latest new best options alternatives treatments treated cure
+    causes symptoms signs diagnosis diagnosed prognosis prevent side effects risks safe normal
+    ingredients dosage dose testing research inherited inheritance patterns physician hospital
+    doctor specialize makes manufactures long much many often together mean help affect related
+    differences possible recommended""".split()
+_TELLING = {"no", "not", "d"}  # stop words that change the meaning, the last as in vitamin D
+_FRAME_STEMS = set(stems([word for word in (*_FRAME, *STOPWORDS_EN_PLUS) if word not in _TELLING]))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ EMERGENCY = (
     "This is not medical advice. If this may be an emergency, call your local emergency number now."
 )
 NO_MATCH = "No match: no FAQ in the collection answers this question."
-_TOKEN_BUDGET = 1_100  # that the entailment model reads for one question, over all its candidates
+_TOKEN_BUDGET = 750  # that the entailment model reads for one question, over all its candidates
 _FEWEST_CHECKED, _MOST_CHECKED = 3, 12
 _USUAL_FAQ, _LONGEST_FAQ = 14, 150  # in tokens
 _PROBABILITY_WEIGHT = 0.3

@@ -22,7 +22,7 @@ class BeamSearch:
 
     With a `margin`, a hypothesis is dropped once it is that many nats behind the leader or scores
     below a finished summary. Most steps of a summary have one plausible token, so that saves
-    about half of the work.
+    much of the work.
     """
 
     def __init__(

@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from onnx import TensorProto
 
+from medqu.inference.input_profiles import input_profiles
 from medqu.inference.onnx_graph import Graph, Module
 from medqu.models.checkpoint import load_model
 from storage.errors import InputError, run_command
@@ -22,9 +24,13 @@ def export(folder: Path, target: Path, quantized: bool = True) -> None:
     bart, config = model.bart, model.bart.config
     if config.activation_function != "gelu":
         raise InputError("The fast runtime needs a BART with GELU; set MEDQU_RUNTIME=torch.")
+    profiles = input_profiles(model, tokenizer) if quantized else {}
+    for small in model.head.children() if model.head is not None else ():
+        profiles.pop(small, None)
+    bart.lm_head.bias = torch.nn.Parameter(bart.final_logits_bias[0], requires_grad=False)
 
     def write(name: str, build: Module, heads: int, *parts: Module) -> None:
-        graph = Graph(heads, quantized)
+        graph = Graph(heads, profiles)
         outputs = build(graph, *parts)
         (target / f"{name}.onnx").write_bytes(graph.serialize(outputs))
 
@@ -87,8 +93,7 @@ def _step(graph: Graph, bart: Module) -> dict[str, str]:
         attended = graph.op("MultiHeadAttention", query, *memory, "", real, num_heads=graph.heads)
         attended = graph.op("Gather", graph.op("Reshape", attended, as_rows), cells)
         x = _rest_of_layer(graph, x, attended, layer)
-    (logits,) = graph.products(_last(graph, x), bart.lm_head)
-    logits = graph.op("Add", logits, graph.constant(bart.final_logits_bias))
+    (logits,) = graph.linears(_last(graph, x), bart.lm_head)
     scores, tokens = graph.ops("TopK", graph.op("LogSoftmax", logits), count, outputs=2)
     return {"scores": scores, "next_tokens": tokens, **caches}
 
@@ -107,7 +112,6 @@ def _entailment(graph: Graph, decoder: Module, head: Module) -> dict[str, str]:
         keys, values = memory[2 * n : 2 * n + 2]
         attended = graph.op("MultiHeadAttention", query, keys, values, num_heads=graph.heads)
         x = _rest_of_layer(graph, x, attended, layer)
-    graph.quantized = False
     hidden = graph.op("Tanh", *graph.linears(_last(graph, x), head.dense))
     (logits,) = graph.linears(hidden, head.out_proj)
     entailed, others = (

@@ -15,7 +15,7 @@ from medqu.inference.beam_search import BeamSearch
 from medqu.models.config import Decoding
 from medqu.tokens import QuestionTokenizer, Tokens
 
-BEAM_MARGIN = 2.5
+BEAM_MARGIN = 1.5  # chosen on MeQSum dev
 _SPARE_OPTIONS = 8  # beyond two per beam, for tokens that turn out to be barred
 Array = NDArray[Any]
 
