@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from storage.errors import InputError, StorageError
 from storage.migrate import migrate
 
-_WAIT_SECONDS = 30
+_WAIT_SECONDS = 60  # longer than the largest import holds the lock
 
 
 def data_folder() -> Path:

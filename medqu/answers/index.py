@@ -30,10 +30,10 @@ _ACRONYM = re.compile(r"[A-Z0-9]{1,5}")
 
 @dataclass(frozen=True)
 class Candidate:
-    """An FAQ, and its question with the name that the patient used for its topic."""
+    """An FAQ, and the name or synonym by which its topic was found."""
 
     faq: Faq
-    wording: str
+    name: str
     score: float
 
 
@@ -129,11 +129,11 @@ class FaqIndex:
             score = covered**2 * sum(idf[term] * worth[term] for term in shared)
             score *= name.weight * (1 if as_phrase else _SCATTERED)
             if score > best.get(name.topic, (0.0,))[0]:
-                best[name.topic] = (score, name.text if as_phrase else "")
+                best[name.topic] = (score, name.text)
         top = max((score for score, _ in best.values()), default=0)
         candidates = [
-            Candidate(faq, _worded(faq, used_name), score / top * _fit(faq, need))
-            for topic, (score, used_name) in best.items()
+            Candidate(faq, found_by, score / top * _fit(faq, need))
+            for topic, (score, found_by) in best.items()
             if score >= top / 4
             for faq in self._topics[topic]
         ]
@@ -163,10 +163,3 @@ def _fit(faq: Faq, need: Need) -> float:
     if faq.kind in need.kinds:
         return _ASKED if faq.kind == need.kinds[0] else _SECOND_BEST
     return _GENERAL if faq.kind in GENERAL else 1.0
-
-
-def _worded(faq: Faq, used_name: str) -> str:
-    """The model cannot know every synonym, so it is asked with the one that the patient wrote."""
-    return (
-        faq.question.replace(faq.names[0], used_name) if faq.names and used_name else faq.question
-    )

@@ -17,7 +17,6 @@ NO_MATCH = "No match: no FAQ in the collection answers this question."
 _TOKEN_BUDGET = 750  # that the entailment model reads for one question, over all its candidates
 _FEWEST_CHECKED, _MOST_CHECKED = 3, 12
 _USUAL_FAQ, _LONGEST_FAQ = 14, 150  # in tokens
-_PROBABILITY_WEIGHT = 0.3
 _WITHIN = 0.75  # how far a candidate's score may fall below the best one's for the same need
 
 
@@ -61,19 +60,21 @@ def entailed(
     ]
     length = len(model.tokenizer.question(question))
     affordable = _TOKEN_BUDGET // (length + _USUAL_FAQ)
-    wordings = list(dict.fromkeys(candidate.wording for candidate in interleaved(by_need)))
+    worded = {c.faq: _worded(model, c, f"{question} {summary}") for c in interleaved(by_need)}
+    wordings = list(dict.fromkeys(worded.values()))
     wordings = wordings[: min(_MOST_CHECKED, max(_FEWEST_CHECKED, affordable))]
     # A question that only just fits the model leaves no room for an FAQ; its summary stands in.
     premise = question if length + _LONGEST_FAQ <= model.tokenizer.limit else summary
     verdicts = model.entail([(premise, wording) for wording in wordings])
-    chance = {w: v.probability for w, v in zip(wordings, verdicts, strict=True) if v.entails}
+    accepted = {w: v.probability for w, v in zip(wordings, verdicts, strict=True) if v.entails}
+    chance = {faq: accepted[wording] for faq, wording in worded.items() if wording in accepted}
 
     def reranked(found: Sequence[Candidate]) -> list[Candidate]:
-        kept = [c for c in found if c.wording in chance]
-        kept = [replace(c, score=c.score + _PROBABILITY_WEIGHT * chance[c.wording]) for c in kept]
+        kept = [c for c in found if c.faq in chance]
+        kept = [replace(c, score=c.score * chance[c.faq]) for c in kept]
         return sorted(kept, key=lambda candidate: -candidate.score)
 
-    return [(c, chance[c.wording]) for c in interleaved([reranked(found) for found in by_need])]
+    return [(c, chance[c.faq]) for c in interleaved([reranked(found) for found in by_need])]
 
 
 def answer(
@@ -84,5 +85,17 @@ def answer(
     for candidate, probability in entailed(model, question, summary, collection):
         faq = candidate.faq
         match = Match(faq.question, faq.answer, faq.url, probability, faq.source)
-        matches.setdefault(candidate.wording.casefold(), match)
+        matches.setdefault(faq.question.casefold(), match)
     return Answer(summary, list(matches.values())[:most], collection.caveat)
+
+
+def _worded(model: "Model", candidate: Candidate, asked: str) -> str:
+    """The FAQ with the synonym that the patient wrote, as the model cannot know them all.
+
+    An everyday word, which is a single token, is not trusted: "horse" is listed for heroin.
+    """
+    faq, name = candidate.faq, candidate.name.lower()
+    everyday = len(model.tokenizer.backend.encode(f" {name}", add_special_tokens=False)) == 1
+    if not faq.names or everyday or name not in asked.lower():
+        return faq.question
+    return faq.question.replace(faq.names[0], candidate.name)

@@ -30,7 +30,7 @@ _CUES = {
         "usage",
         "dose",
     ),
-    r"interact|together|combin|(take|taken|use|used|taking)\b.* (with|while)\b": (
+    r"interact|together|combin|same time|(take|taken|use|used|taking)\b.* (with|while)\b": (
         "interactions with medications",
         "precautions",
     ),

@@ -4,6 +4,7 @@ Ben Abacha and Demner-Fushman, BMC Bioinformatics 2019; CC BY 4.0.
 """
 
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
@@ -55,9 +56,9 @@ def read_judgements() -> dict[int, dict[str, int]]:
         lines = judged.read(name).decode().splitlines()
     grades: dict[int, dict[str, int]] = {}
     for number, grade, file in map(str.split, lines):
-        # An answer that was judged twice keeps its lower grade.
+        # An answer that was judged twice keeps its higher grade.
         own, key = grades.setdefault(int(number), {}), file.removesuffix(".txt")
-        own[key] = min(int(grade[0]) - 1, own.get(key, 3))
+        own[key] = max(int(grade[0]) - 1, own.get(key, 0))
     return grades
 
 
@@ -68,11 +69,15 @@ def _document(number: str, content: bytes) -> Iterator[Faq]:
     source = root.get("source") or root.attrib["corpus"]
     named = [element.text or "" for tag in ("focus", "synonym") for element in root.iter(tag)]
     names = tuple(name.strip() for name in named if name.strip())
+    # A few documents have no focus, and questions with a gap in its place.
+    unfocused = not (named and named[0].strip())
+    names = names or (PurePosixPath(root.get("url", "")).stem.replace("_", " "),)
     for pair in root.iter("pair"):
         question = pair.find("question")
         if question is not None and question.text:
+            text = question.text.strip()
             yield Faq(
-                question.text.strip(),
+                re.sub(r"( +\?)+$", f" {names[0]} ?", text) if unfocused else text,
                 pair.findtext("answer", "").strip(),
                 root.get("url", ""),
                 _SOURCES[source],

@@ -1,4 +1,5 @@
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -25,6 +26,7 @@ TOPICS = [
     ("Amoxicillin",),
     ("Acute lymphoblastic leukemia (ALL)",),
     ("Gout",),
+    ("Heroin", "Horse"),
 ]
 FAQS = [
     Faq(form.format(names[0]), f"{kind} of {names[0]}", "", "test", names, kind)
@@ -42,8 +44,9 @@ def index(tmp_path_factory):
 
 def judge(entails):
     """Stands in for a model, entailing the FAQs that `entails` accepts."""
+    words = SimpleNamespace(encode=lambda text, **_: text.split())
     return SimpleNamespace(
-        tokenizer=SimpleNamespace(question=str.split, limit=1024),
+        tokenizer=SimpleNamespace(question=str.split, limit=1024, backend=words),
         entail=lambda pairs: [
             Verdict(entails(faq), 0.9 if entails(faq) else 0.1) for _, faq in pairs
         ],
@@ -88,6 +91,15 @@ def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
         assert all(text in shown for text in ("No match", EMERGENCY, "A dated snapshot."))
 
 
+@pytest.mark.parametrize(
+    ("asked", "topic", "matches"),
+    [("Why is there ringing in the ears?", "Ringing", 3), ("Why is my horse lame?", "Horse", 0)],
+)
+def test_a_synonym_stands_for_its_topic_unless_it_is_an_everyday_word(index, asked, topic, matches):
+    found = answer(judge(lambda faq: topic in faq), asked, asked, Collection(index, ""), most=3)
+    assert len(found.matches) == matches
+
+
 def test_answers_stay_text_and_only_web_addresses_are_links():
     matches = [
         Match("<i>q", "<b>a", "javascript:x()", 0.9, "<u>s"),
@@ -126,7 +138,8 @@ def test_own_faqs_for_one_question_and_an_inbox(command, tiny_model, tmp_path, m
 def test_medquad_is_read_whole_and_its_keys_are_those_judged(public_data):
     faqs = medquad.read_faqs()
     assert len(faqs) == 47_457
-    assert all(faq.url for faq in faqs)
+    assert all(faq.url and faq.names[0] for faq in faqs)
+    assert not [faq for faq in faqs if re.fullmatch(r"What is \(are\) +\?", faq.question)]
     assert not any(faq.answer for faq in faqs if faq.key.startswith("ADAM"))
     by_key = {faq.key: faq.question for faq in faqs}
     assert by_key["ADAM_0003147_Sec1"] == "What is (are) Polycystic ovary syndrome ?"

@@ -1,0 +1,35 @@
+"""Files as each format version wrote them must open whole. Never regenerate them: add new ones."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import medqu
+from human_eval import annotators, rating
+from tests.fixtures.studies import open_lab
+
+HERE = Path(__file__).parent
+
+
+def test_database_0001(tmp_path):
+    """Ann preferred mtl on all three differing items, and bob called one equal; all scripted."""
+    lab = open_lab(f"sqlite:///{shutil.copy(HERE / 'database-0001.db', tmp_path)}")
+    row = lab.row("pilot")
+    assert [row[key] for key in ("wins", "ties", "losses", "identical_ties")] == [3, 3, 0, 2]
+    assert set(lab.report("pilot").tables["ratings"]["comment"]) == {"", "naïve =1+1"}
+    people = annotators.roster(lab.database, lab.links, "pilot")
+    assert people[["name", "done"]].to_numpy().tolist() == [["ann", 3], ["bob", 1]]
+    screen = rating.current_screen(lab.database, "2nheonxhzbnkjzbzhz6indmkguq5u5du")
+    assert (screen.item.position, screen.item.summaries) == (2, ["south 0?", "north 0?"])
+
+
+@pytest.mark.parametrize("runtime", ["auto", "torch"])
+def test_model_format_1(monkeypatch, runtime):
+    monkeypatch.chdir(HERE)  # the model names its base by a relative path
+    monkeypatch.setenv("MEDQU_RUNTIME", runtime)
+    model, question = medqu.load("model-1"), "Hello, my son has gout. Why did he get it?"
+    assert model.summarize([question]) == ["What causes gout?"]
+    assert model.entail([(question, "What causes gout?")])[0].probability == pytest.approx(
+        0.581, abs=0.03
+    )
