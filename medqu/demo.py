@@ -88,9 +88,11 @@ class Demo:
     def show_check(self, question: str, summary: str, request: gr.Request) -> str:
         with self._asking(request, question):
             model, probability = self.shelf.get("mtl"), None
+            for text in (question, summary):  # the limits bound the work of comparing them
+                model.tokenizer.question(text)
             with suppress(InputError):  # the question may fit the model alone, but not as a pair
                 probability = model.entail([(question, summary)])[0].probability
-            return check_html(question, summary or "", probability)
+            return check_html(question, summary, probability)
 
     def show_verdict(self, chq: str, faq: str, request: gr.Request) -> str:
         return str(Verdict(**self.entail(request, chq, faq)))

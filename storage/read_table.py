@@ -116,6 +116,11 @@ def _read_delimited(name: str, text: str, separators: str, required: Sequence[Co
         header = _find_header(top, required)
         widths[separator] = (header is not None, _reach(top[header or 0]) if top else 0)
     best = max(widths.values())
+    if text.count("\n") > MAX_ROWS:  # counting is ten times quicker than reading
+        rows = csv.reader(
+            io.StringIO(text, newline=None), delimiter=max(widths, key=widths.__getitem__)
+        )
+        _check_size(name, sum(map(any, islice(rows, 2 * MAX_ROWS))) - 1, 0)
     # Under a one-column header every separator ties, and the right one splits no row.
     errors = []
     for separator in (s for s in separators if widths[s] == best):
@@ -176,15 +181,15 @@ def _read_workbook(path: Path, required: Sequence[Column]) -> Table:
 
 
 def _json_rows(name: str, text: str) -> list[Row]:
-    records = {}
-    for number, line in enumerate(text.split("\n"), start=1):
+    records, lines = {}, text.split("\n")
+    _check_size(name, len(lines) - lines.count("") - lines.count("\r"), 0)
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
             records[number] = json.loads(line, parse_float=str, parse_int=str).items()
         except (ValueError, AttributeError, RecursionError):
             raise InputError(f"{name}, row {number}: each line must be one JSON object.") from None
-        _check_size(name, len(records), 0)
     headers = {column_key(key): key for record in records.values() for key, _ in record}
     _check_size(name, 0, len(headers))
     rows: list[Row] = [(0, list(headers.values()))]
@@ -256,8 +261,8 @@ def _tabulate(name: str, rows: Iterator[Row], required: Sequence[Column]) -> Tab
     start = _find_header(top, required)
     if start is None:
         raise _NoHeader(_missing(name, required, max(top, key=_width)[1]))
-    header = [cell.strip() for cell in top[start][1]]
-    _check_size(name, 0, _width(top[start]))
+    _check_size(name, 0, _reach(top[start]))
+    header = [cell.strip() for cell in top[start][1][:MAX_COLUMNS]]
     body = {}
     for number, cells in (row for part in (top[start + 1 :], rows) for row in part):
         if any(cell.strip() for cell in cells[len(header) :]):

@@ -35,8 +35,11 @@ def check_folder(folder: Path, recipe: Recipe) -> bool:
     """Whether this recipe's run is already finished there. Any other content is refused."""
     if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
         return False
-    started = folder / RECIPE_FILE
-    if not started.is_file() or Recipe.model_validate_json(started.read_bytes()) != recipe:
+    try:
+        started = Recipe.model_validate_json((folder / RECIPE_FILE).read_bytes())
+    except (OSError, ValueError):
+        started = None
+    if started != recipe:
         raise InputError(f"{folder} holds other files or another recipe's run; use a new folder.")
     return (folder / CONFIG_FILE).exists() and not (folder / STATE_FILE).exists()
 

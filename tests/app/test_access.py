@@ -91,6 +91,7 @@ def test_walk_every_route(app, study, every_route, who):
     query = {"study": study.name, "format": "json", "token": token, "session_hash": "other"}
     client = app.client()
     client.headers["Authorization"] = f"Bearer {token}".strip()
+    client.headers["Connection"] = "close"  # the server drops a connection after a failed request
     for method, template in every_route:
         path = re.sub(r"\{[^}]+\}", "x", template)
         with client.stream(

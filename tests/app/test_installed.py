@@ -78,11 +78,8 @@ def test_the_whole_job_and_then_without_a_network(programs, tmp_path, public_dat
     assert re.search("treatments for Marfan", matched)
     assert "No match" in run("medqu", "answer", "How do I sharpen the blades of my lawnmower?")
 
-    # From here on the hub is a port that nothing listens on, and the base's cache is empty.
-    app.env |= {
-        "HF_ENDPOINT": f"http://127.0.0.1:{app.port + 1}",
-        "HF_HOME": str(tmp_path / "empty"),
-    }
+    # From here on the hub is out of reach, and the base's cache is empty.
+    app.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     with app:
         link = run(
             "human-eval", "create", "real", "--input", "out.csv", "--annotators", "ann"

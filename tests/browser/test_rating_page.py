@@ -1,4 +1,6 @@
 import re
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -173,6 +175,22 @@ def test_dropped_connection_keeps_the_choices_for_a_retry(app, rating):
     page.route("**/api/save", lambda route: route.abort(), times=1)
     press(page, *"1231", "Enter")
     expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    assert ratings(app, study).empty
+    rate(page, "")
+    assert ratings(app, study)["choice"].tolist() == ["A", "tie", "B", "A"]
+
+
+def test_failing_database_keeps_the_choices_for_a_retry(app, rating):
+    page, study = rating
+    with closing(sqlite3.connect(app.lab.database.file, timeout=30)) as database:
+        database.execute(
+            "CREATE TRIGGER t AFTER INSERT ON judgement BEGIN SELECT RAISE(FAIL, 'full'); END"
+        )
+        try:
+            press(page, *"1231", "Enter")
+            expect(page.get_by_role("alert")).to_contain_text("Not saved. The database")
+        finally:
+            database.execute("DROP TRIGGER t")
     assert ratings(app, study).empty
     rate(page, "")
     assert ratings(app, study)["choice"].tolist() == ["A", "tie", "B", "A"]
