@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -35,10 +36,10 @@ def delimited(frame: pd.DataFrame, separator: str = ",") -> bytes:
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _delimited_cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return shield(value) if isinstance(value, str) else value
+def _delimited_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return shield(value)
+    return "" if pd.isna(value) else str(value).lower()
 
 
 def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:

@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+# Tiny models gain nothing from threads, which crawl when a server or browser takes a core.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None,
     phases=[Phase.explicit, Phase.generate],  # shrinking a failure with a database takes minutes

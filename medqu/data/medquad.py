@@ -72,7 +72,7 @@ def _document(number: str, content: bytes) -> Iterator[Faq]:
     # A few documents have no focus, and questions with a gap in its place.
     unfocused = not (named and named[0].strip())
     names = names or (PurePosixPath(root.get("url", "")).stem.replace("_", " "),)
-    for pair in root.iter("pair"):
+    for section, pair in enumerate(root.iter("pair"), start=1):  # judgements count, ignoring `pid`
         question = pair.find("question")
         if question is not None and question.text:
             text = question.text.strip()
@@ -83,5 +83,5 @@ def _document(number: str, content: bytes) -> Iterator[Faq]:
                 _SOURCES[source],
                 names,
                 question.get("qtype", ""),
-                f"{source}_{number}_Sec{pair.attrib['pid']}",
+                f"{source.replace('Supplements', 'Suppls')}_{number}_Sec{section}",
             )

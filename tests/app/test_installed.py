@@ -57,6 +57,8 @@ def test_wheel_carries_every_file_of_the_packages(wheel):
 def test_the_whole_job_and_then_without_a_network(programs, tmp_path, public_data, new_page):
     app = App(tmp_path, (), [programs / "medqu-app"], MEDQU_DATA=str(public_data))
 
+    app.env["OMP_NUM_THREADS"] = str(os.cpu_count())
+
     def run(program, *arguments):
         return subprocess.check_output(
             [programs / program, *arguments], cwd=tmp_path, env=os.environ | app.env, text=True

@@ -144,4 +144,4 @@ def test_medquad_is_read_whole_and_its_keys_are_those_judged(public_data):
     by_key = {faq.key: faq.question for faq in faqs}
     assert by_key["ADAM_0003147_Sec1"] == "What is (are) Polycystic ovary syndrome ?"
     judged = {key for grades in medquad.read_judgements().values() for key in grades}
-    assert len(judged & set(by_key)) > 0.95 * len(judged)
+    assert judged <= set(by_key)
