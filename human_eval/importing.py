@@ -71,7 +71,7 @@ def _read(table: Table, protocol: Protocol) -> pd.DataFrame:
         choice = table["grade"].map(_GRADES)
     criterion = one_spelling(table.filled("criterion"))
     known = criterion.str.lower().isin([*BEST_WORST.criteria, *GRADING.criteria])
-    typed = table.optional("seconds")
+    typed = table.optional("seconds").str.lower().replace(["na", "n/a", "nan", "null"], "")
     seconds = pd.to_numeric(typed.str.replace(",", "."), errors="coerce").astype(float)
     table.refuse((typed != "") & ~seconds.between(0, 1e9), "seconds must be a number, 0 or more")
     source = table.optional("source", "imported").str.lower()

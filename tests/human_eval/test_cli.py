@@ -84,6 +84,7 @@ def test_empty_and_repeated_rows_are_left_out_and_said_so(lab, command, tmp_path
         .replace("fluency", "Fluency"),
         CLEAN.replace(",y,x,", ",Y,X,"),
         CLEAN + "fluency,NA,7,y,x,A\n",
+        CLEAN.replace("\n", ",NA\n").replace("choice,NA", "choice,seconds"),
     ],
 )
 def test_ratings_as_people_save_them(lab, command, tmp_path, content):
