@@ -7,7 +7,7 @@ import pandas as pd
 
 from human_eval import creation, design, protocols, settings
 from human_eval.access import Links
-from human_eval.outputs_table import Columns, rateable, read_questions
+from human_eval.outputs_table import Columns, rateable, read_questions, respaced
 from storage import studies
 from storage.database import Database
 from storage.errors import InputError
@@ -35,7 +35,7 @@ def study_from_models(
         studies.check_name_is_free(session, settings.checked_name(plan.name, "study"))
     plan = plan.seeded()
     every = read_questions(table, columns)
-    every = every[~every["question"].str.split().str.join(" ").duplicated()]
+    every = every[~respaced(every["question"]).duplicated()]
     questions = design.stratified_sample(every, plan.sample, plan.seed)
     done = 0
 

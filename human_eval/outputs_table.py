@@ -68,6 +68,11 @@ def one_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
     return names.groupby(names.str.casefold()).transform("first")
 
 
+def respaced(questions: "pd.Series[str]") -> "pd.Series[str]":
+    """Questions that differ only in white space are the same one."""
+    return questions.str.split().str.join(" ")
+
+
 def read_questions(table: Table, columns: Columns) -> pd.DataFrame:
     """The rows that have a question, indexed by row number."""
     questions = pd.DataFrame(
@@ -102,8 +107,10 @@ def rateable(source: str, questions: pd.DataFrame, summaries: pd.DataFrame) -> O
     notices = []
     if len(empty := every_row.difference(summaries.index)):
         notices.append(f"Left out for lack of a question or any summary: row {listing(empty)}.")
-    asked = questions.loc[summaries.index, "question"].str.split().str.join(" ")
-    repeated = pd.concat([asked, summaries], axis="columns", ignore_index=True).duplicated()
+    asked = respaced(questions["question"].loc[summaries.index])
+    repeated = pd.concat(
+        [asked.to_frame(), summaries], axis="columns", ignore_index=True
+    ).duplicated()
     if repeated.any():
         notices.append(f"Left out as repeats: row {listing(asked.index[repeated])}.")
     asked = asked[~repeated]

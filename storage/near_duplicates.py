@@ -1,14 +1,18 @@
 """Finding a question again after it was trimmed, re-punctuated or lightly edited."""
 
+import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
 
 # Mail labels and de-identification placeholders differ between copies of one question.
 _NOISE = {"subject", "message", "name", "location", "contact"}
 _SHARED_FRACTION = 0.6
 _FEWEST_SHARED = 6
+Hashes = NDArray[np.int64]
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -17,8 +21,10 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(word for word in found if word not in _NOISE)
 
 
-def _trigrams(tokens: tuple[str, ...]) -> set[tuple[str, ...]]:
-    return {tokens[start : start + 3] for start in range(max(1, len(tokens) - 2))}
+def _trigrams(text: str) -> Hashes:
+    tokens = words(text)
+    trigrams = {tokens[start : start + 3] for start in range(max(1, len(tokens) - 2))}
+    return np.fromiter(map(hash, trigrams), np.int64)
 
 
 class QuestionIndex:
@@ -27,21 +33,45 @@ class QuestionIndex:
     Two texts match when 60% of the shorter one's word trigrams, and six at least, are in the
     other. A text with fewer than six must be there whole and be half of the other or more, since
     short questions about different things share most of their words.
+
+    So one of the shorter text's rarest 40% is in the other. Looking up only those keeps a search
+    quick among hundreds of thousands of questions that share their common phrases.
     """
 
     def __init__(self, questions: Iterable[str]) -> None:
-        self._sizes: list[int] = []
-        self._holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for number, tokens in enumerate({words(question) for question in questions}):
-            trigrams = _trigrams(tokens)
-            self._sizes.append(len(trigrams))
-            for trigram in trigrams:
-                self._holders[trigram].append(number)
+        self._questions = list(map(_trigrams, set(questions)))
+        self._all = _Postings(self._questions)
+        self._rare = _Postings(list(map(self._rarest, self._questions)))
 
     def __contains__(self, text: str) -> bool:
-        trigrams = _trigrams(words(text))
-        shared = Counter(n for trigram in trigrams for n in self._holders.get(trigram, ()))
-        return any(_match(count, len(trigrams), self._sizes[n]) for n, count in shared.items())
+        trigrams = _trigrams(text)
+        own = set(trigrams.tolist())
+        near = self._all.holders(self._rarest(trigrams)) | self._rare.holders(trigrams)
+        others = (self._questions[number].tolist() for number in near)
+        return any(_match(len(own.intersection(other)), len(own), len(other)) for other in others)
+
+    def _rarest(self, trigrams: Hashes) -> Hashes:
+        starts, ends = self._all.spans(trigrams)
+        may_differ = len(trigrams) - math.floor(_SHARED_FRACTION * len(trigrams))
+        return trigrams[np.argsort(ends - starts)[: may_differ + 1]]
+
+
+class _Postings:
+    """Which texts hold each trigram."""
+
+    def __init__(self, texts: list[Hashes]) -> None:
+        trigrams = np.concatenate([np.empty(0, np.int64), *texts])
+        order = np.argsort(trigrams)
+        self._trigrams = trigrams[order]
+        self._texts = np.repeat(np.arange(len(texts)), [len(text) for text in texts])[order]
+
+    def spans(self, trigrams: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        return self._trigrams.searchsorted(trigrams), self._trigrams.searchsorted(trigrams, "right")
+
+    def holders(self, trigrams: Hashes) -> set[int]:
+        starts, ends = (bounds.tolist() for bounds in self.spans(trigrams))
+        spans = zip(starts, ends, strict=True)
+        return {n for start, end in spans if end > start for n in self._texts[start:end].tolist()}
 
 
 def _match(shared: int, size: int, other_size: int) -> bool:

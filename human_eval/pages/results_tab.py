@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 import gradio as gr
 
 from human_eval.pages.workspace import Workspace, told
-from human_eval.reports.markup import html_sections
 from human_eval.reports.report import Report, study_report
 from human_eval.reports.sections import sections
+from storage.markup import html_sections
 
 _DOWNLOADS = (
     ("Percentage table", "percentages", ("csv", "xlsx")),

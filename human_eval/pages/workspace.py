@@ -11,11 +11,11 @@ import pandas as pd
 
 from human_eval.access import Links
 from human_eval.generation import Summarize
-from human_eval.reports.markup import html_sections
-from human_eval.reports.sections import Section
 from storage.database import Database
 from storage.errors import InputError, StorageError
+from storage.markup import html_sections
 from storage.read_table import Table
+from storage.sections import Section
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -2,8 +2,9 @@
 
 import json
 
-from human_eval.reports import markup, methods, sections
+from human_eval.reports import methods, sections
 from human_eval.reports.report import TABLES, Report
+from storage import markup
 from storage.errors import InputError, listing
 from storage.studies import records
 from storage.write_table import delimited, workbook
@@ -28,7 +29,7 @@ def export(report: Report, file_format: str, table: str | None = None) -> bytes:
         case "md":
             return markup.markdown(title, sections.sections(report)).encode()
         case "tex":
-            from human_eval.reports.latex import latex
+            from storage.latex import latex
 
             return latex(title, sections.sections(report)).encode()
         case "json":

@@ -64,7 +64,7 @@ def _results(ratings: pd.DataFrame, data: Collected, shown: list[str]) -> dict[s
 def _no_results(data: Collected) -> dict[str, pd.DataFrame]:
     """The rows for all data sets, with nothing defined in them."""
     cells = pd.DataFrame({"dataset": coding.ALL, "criterion": list(data.criteria)})
-    paired, nan, note = data.protocol.paired, float("nan"), "No person has rated this."
+    paired, nan, note = data.protocol.paired, float("nan"), coding.UNRATED
     counts = ("wins", "ties", "losses") if paired else ("perfect", "acceptable", "incorrect")
     return {
         "scores": cells.merge(pd.DataFrame({"system": data.systems}), how="cross").assign(

@@ -1,7 +1,7 @@
 """A report laid out for people. Markdown, HTML and LaTeX all render these same sections."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,20 +9,10 @@ import pandas as pd
 from human_eval.reports import methods
 from human_eval.reports.report import Report
 from human_eval.statistics.coding import ALL
+from storage.sections import Section
 
 _LONGEST_LIST = 20  # rows of a table that can run to thousands; XLSX and CSV have them all
 Format = Callable[[Any], str]
-
-
-@dataclass(frozen=True)
-class Section:
-    """Paragraphs and a table, all plain text."""
-
-    title: str
-    paragraphs: Sequence[str] = ()
-    table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    labels: int = 0  # how many leading columns are words, not numbers
-    prose: bool = False  # the cells are long texts
 
 
 def _number(pattern: str) -> Format:

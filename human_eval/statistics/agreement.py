@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from human_eval.statistics.coding import ALL, cells
+from human_eval.statistics.coding import ALL, UNRATED, cells
 from human_eval.statistics.resampling import Floats, interval, resampled_totals
 
 Level = Literal["nominal", "ordinal"]
@@ -86,7 +86,7 @@ def _alphas(cell: pd.DataFrame, level: Level) -> dict[str, object]:
     row: dict[str, object] = {"alpha": _NAN, "level": level, "ci_low": _NAN, "ci_high": _NAN}
     row |= {"alpha_ordinal": _NAN, "raw_agreement": _NAN, "items": len(counts)}
     if not len(counts):
-        reasons = {0: "No person has rated this.", 1: "There is only one annotator."}
+        reasons = {0: UNRATED, 1: "There is only one annotator."}
         return row | {"note": reasons.get(cell["rater"].nunique(), "No item was rated twice.")}
     coincidences = _coincidences(counts)
     raw = float(np.trace(coincidences.sum(axis=0)) / counts.sum())

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+UNRATED = "No person has rated this."
 ALL = "all"
 IDENTICAL = "identical"
 QUESTION = ["dataset", "item"]
@@ -52,3 +53,8 @@ def cells(ratings: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]
         groups = {name: group for name, group in rows.groupby("criterion")}
         for criterion in (criterion for criterion in criteria if criterion in groups):
             yield {"dataset": dataset, "criterion": criterion}, groups[criterion]
+
+
+def systems_in(ratings: pd.DataFrame) -> list[str]:
+    """The systems on either side of these coded ratings."""
+    return system_order([*ratings["first"].unique(), *ratings["second"].unique()])

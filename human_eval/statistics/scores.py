@@ -1,11 +1,12 @@
 """Each system's score with its interval, and the test of each pair of systems."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from human_eval.statistics.coding import cells, system_order
+from human_eval.statistics.coding import cells, systems_in
 from human_eval.statistics.resampling import mean_interval
 from human_eval.statistics.significance import holm, sign_test
 
@@ -21,41 +22,37 @@ def best_worst_score(wins: int, ties: int, losses: int) -> float:
 def best_worst_scores(ratings: pd.DataFrame) -> pd.DataFrame:
     """From coded ratings: each system's record against all others, by data set and criterion."""
     rows = []
-    for labels, cell in cells(ratings):
-        for system in _systems(cell):
-            own = _from_side_of(system, cell)
-            wins, ties, losses = _tally(own)
-            identical = int((~own["by_person"]).sum())
-            rows.append(
-                labels
-                | {"system": system, "wins": wins, "ties": ties, "losses": losses}
-                | {
-                    f"{name}_percent": 100 * count / len(own)
-                    for name, count in (("win", wins), ("tie", ties), ("loss", losses))
-                }
-                | {"score": best_worst_score(wins, ties, losses)}
-                | _interval(own, middle=0, reach=100)
-                | {
-                    "identical_ties": identical,
-                    "score_without_identical": best_worst_score(wins, ties - identical, losses),
-                }
-            )
+    for labels, own in _records(ratings):
+        wins, ties, losses = _tally(own)
+        identical = int((~own["by_person"]).sum())
+        rows.append(
+            labels
+            | {"wins": wins, "ties": ties, "losses": losses}
+            | {
+                f"{name}_percent": 100 * count / len(own)
+                for name, count in (("win", wins), ("tie", ties), ("loss", losses))
+            }
+            | {"score": best_worst_score(wins, ties, losses)}
+            | _interval(own, middle=0, reach=100)
+            | {
+                "identical_ties": identical,
+                "score_without_identical": best_worst_score(wins, ties - identical, losses),
+            }
+        )
     return pd.DataFrame(rows)
 
 
 def grade_scores(ratings: pd.DataFrame) -> pd.DataFrame:
     """From coded grades: each system's mean grade over 2, in percent."""
     rows = []
-    for labels, cell in cells(ratings):
-        for system in _systems(cell):
-            own = _from_side_of(system, cell)
-            perfect, acceptable, incorrect = _tally(own)
-            rows.append(
-                labels
-                | {"system": system, "perfect": perfect, "acceptable": acceptable}
-                | {"incorrect": incorrect, "score": 100 * (perfect + acceptable / 2) / len(own)}
-                | _interval(own, middle=50, reach=50)
-            )
+    for labels, own in _records(ratings):
+        perfect, acceptable, incorrect = _tally(own)
+        rows.append(
+            labels
+            | {"perfect": perfect, "acceptable": acceptable, "incorrect": incorrect}
+            | {"score": 100 * (perfect + acceptable / 2) / len(own)}
+            | _interval(own, middle=50, reach=50)
+        )
     return pd.DataFrame(rows)
 
 
@@ -65,7 +62,7 @@ def pair_tests(ratings: pd.DataFrame) -> pd.DataFrame:
     for labels, cell in cells(ratings):
         means = cell.groupby(["first", "second", "question"])["outcome"].mean()
         met = set(cell[["first", "second"]].drop_duplicates().itertuples(index=False))
-        for first, second in combinations(_systems(cell), 2):
+        for first, second in combinations(systems_in(cell), 2):
             if (first, second) in met:
                 lead = means.xs((first, second))
             elif (first, "") in met and (second, "") in met:  # grades, on questions that both have
@@ -99,8 +96,11 @@ def with_tests(scores: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     return scores
 
 
-def _systems(cell: pd.DataFrame) -> list[str]:
-    return system_order([*cell["first"].unique(), *cell["second"].unique()])
+def _records(ratings: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+    """Each system's ratings in each cell, from its own side."""
+    for labels, cell in cells(ratings):
+        for system in systems_in(cell):
+            yield labels | {"system": system}, _from_side_of(system, cell)
 
 
 def _from_side_of(system: str, cell: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from human_eval.statistics.coding import system_order
+from human_eval.statistics.coding import systems_in
 from human_eval.statistics.resampling import Floats, interval, resampled_totals
 
 _NAN = float("nan")
@@ -29,7 +29,7 @@ def strengths(ratings: pd.DataFrame) -> pd.DataFrame:
     """From coded ratings: each system's strength by criterion. A tie is half a win for each."""
     rows = []
     for criterion, cell in ratings.groupby("criterion", sort=False):
-        systems = pd.Index(system_order([*cell["first"].unique(), *cell["second"].unique()]))
+        systems = pd.Index(systems_in(cell))
         first, second = (systems.get_indexer(pd.Index(cell[s])) for s in ("first", "second"))
         question, share = pd.factorize(cell["question"])[0], (cell["outcome"].to_numpy() + 1) / 2
         wins = np.zeros((question.max() + 1, len(systems), len(systems)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from human_eval.reports.sections import Section
+from storage.sections import Section
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -24,7 +24,7 @@ _ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces")
 
 
 def latex(title: str, sections: Sequence[Section]) -> str:
-    """The whole report. Its first table is laid out as Table 4 of Mrini et al. 2021."""
+    """The whole report."""
     blocks = [_PREAMBLE, rf"\section*{{{escape(title)}}}"]
     for section in sections:
         blocks += [rf"\subsection*{{{escape(section.title)}}}", *map(escape, section.paragraphs)]

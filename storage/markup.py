@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from human_eval.reports.sections import Section
+from storage.sections import Section
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$<>&#]|^[-+](?=\s)|(?<=^\d)[.)](?=\s)")
 
@@ -13,7 +13,7 @@ def markdown(title: str, sections: Sequence[Section]) -> str:
     """A Markdown document with pipe tables."""
     blocks = [f"# {_markdown_text(title)}"]
     for section in sections:
-        blocks += [f"## {section.title}", *map(_markdown_text, section.paragraphs)]
+        blocks += [f"## {_markdown_text(section.title)}", *map(_markdown_text, section.paragraphs)]
         if len(table := section.table):
             rule = ["---" if n < section.labels else "--:" for n in range(len(table.columns))]
             rows: list[Iterable[str]] = [table.columns, rule, *table.to_numpy()]
