@@ -1,9 +1,10 @@
 """The `medqu` command. Heavy imports wait inside the commands, so that --help is quick."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -24,6 +25,14 @@ Input = Annotated[Path | None, typer.Option("--input", help="A CSV, TSV, XLSX or
 Output = Annotated[Path | None, typer.Option(help="Where to write the input with the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Column = Annotated[str, typer.Option(help="The input's column of questions.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in epochs=2."),
+]
+Scale = Annotated[
+    Literal["cpu", "paper"],
+    typer.Option(help="paper: the papers' settings. cpu: BART-base with adapters, on a budget."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -125,22 +134,53 @@ def answer(
 
 @cli.command()
 def train(
-    recipe: Annotated[str, typer.Argument(help="mtl, baseline, small, paper, or a TOML file.")],
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            help="mtl, baseline, small, paper, a baseline of the papers, or a TOML file."
+        ),
+    ],
     output: Annotated[Path, typer.Option(help="The model's folder. A stopped run resumes there.")],
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in epochs=2."),
-    ] = None,
+    overrides: Overrides = None,
+    scale: Scale = "paper",
 ) -> None:
     """Train a model from a recipe."""
     from medqu.training.recipe import Recipe
 
-    settings = Recipe.read(recipe, overrides or [])
+    settings = Recipe.read(recipe, overrides or [], scale)
 
     from medqu.training import loop
 
     loop.train(settings, output)
     print(output)
+
+
+@cli.command()
+def reproduce(
+    name: Annotated[
+        Literal["ablations", "summarization", "rqe", "lambda", "low-resource", "pointer-generator"],
+        typer.Argument(
+            metavar="NAME",
+            help="Of Mrini et al. 2021: ablations (Table 2), summarization (Table 3), rqe (Table "
+            "5), lambda (Figure 3), low-resource (Figure 4). Of the 2019 paper: pointer-generator.",
+        ),
+    ],
+    output: Annotated[Path, typer.Option(help="For tables and runs. Experiments can share one.")],
+    scale: Scale = "cpu",
+    dataset: Annotated[
+        list[str] | None, typer.Option(help="A data set or your own file. Default: the paper's.")
+    ] = None,
+    overrides: Overrides = None,
+    base: Annotated[str | None, typer.Option(help="Another BART to start from.")] = None,
+    bert: Annotated[str | None, typer.Option(help="Another BERT to start from.")] = None,
+) -> None:
+    """Rerun a table or figure of the papers. It goes on from where it stopped."""
+    if int(os.environ.get("WORLD_SIZE") or 1) > 1:
+        raise InputError("reproduce runs in one process; launch `medqu train` on several instead.")
+    from medqu.experiments import reproduce, runs
+
+    runner = runs.Runner(output, scale, overrides or [], base, bert)
+    print(reproduce.reproduce(name, runner, dataset or []), end="")
 
 
 @cli.command()
@@ -164,12 +204,19 @@ def evaluate(
 def bench(
     model: Model = "mtl",
     questions: Annotated[int, typer.Option(min=2, max=100, help="How many to time.")] = 20,
+    training: Annotated[
+        bool, typer.Option("--training", help="Time an epoch on the model's base instead.")
+    ] = False,
+    random: Annotated[
+        bool, typer.Option("--random", help="Time a BART-large of random weights; no download.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Time the default path beside its peers, on LiveQA questions. It takes some minutes."""
     from medqu import bench as benchmark
 
-    rows = benchmark.run(model, questions)
+    with benchmark.timed_model(None if random else model) as folder:
+        rows = benchmark.run_training(folder) if training else benchmark.run(folder, questions)
     print(rows.to_json(orient="records") if as_json else rows.round(2).to_string(index=False))
 
 

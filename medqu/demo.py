@@ -13,10 +13,12 @@ from medqu.answers.matching import EMERGENCY, Answer
 from medqu.display import answer_html, check_html
 from medqu.inference.model import Verdict
 from medqu.inference.shelf import ModelShelf
+from medqu.notices import NOTICES
 from medqu.tokens import checked_text
 from storage.errors import InputError, StorageError
 
 MAX_WAITING = 32
+_AT_ONCE = 8  # requests that wait for a model together are run as one batch
 Withheld = Callable[[str, gr.Request], bool]  # whether to decline this text from this caller
 
 # These examples are model-written.
@@ -86,6 +88,8 @@ class Demo:
         return first, second, ""
 
     def show_check(self, question: str, summary: str, request: gr.Request) -> str:
+        if summary in NOTICES:
+            return ""
         with self._asking(request, question):
             model, probability = self.shelf.get("mtl"), None
             for text in (question, summary):  # the limits bound the work of comparing them
@@ -106,7 +110,8 @@ def demo_page(
 ) -> gr.Blocks:
     """The page, which is up before any model is. Without `faqs`, answers are MedQuAD's."""
     demo = Demo(shelf, withheld, faqs)
-    shown: dict[str, Any] = {"api_visibility": "private", "concurrency_id": "models"}
+    queued: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": _AT_ONCE}
+    shown: dict[str, Any] = queued | {"api_visibility": "private"}
     with gr.Blocks(title="MedQU", analytics_enabled=False) as page:
         gr.HTML(header + _CAUTION)
         with gr.Tab("Summarize"):
@@ -150,9 +155,9 @@ def demo_page(
             [page.load, timer.tick], demo.show_status, None, [status, timer],
             api_visibility="private", queue=False, show_progress="hidden",
         )  # fmt: skip
-        gr.api(demo.summarize, api_name="summarize", concurrency_id="models")
-        gr.api(demo.entail, api_name="entail", concurrency_id="models")
-        gr.api(demo.answer, api_name="answer", concurrency_id="models")
+        gr.api(demo.summarize, api_name="summarize", **queued)
+        gr.api(demo.entail, api_name="entail", **queued)
+        gr.api(demo.answer, api_name="answer", **queued)
     return page.queue(max_size=MAX_WAITING, api_open=False)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from medqu.answers.matching import NO_MATCH, Answer, Match
+from medqu.answers.matching import AT_THE_LINK, NO_MATCH, Answer, Match
 from medqu.support import support
 
 
@@ -43,7 +43,7 @@ def _match(match: Match) -> str:
     link = url = escape(match.url)
     if match.url.lower().startswith(("http://", "https://")):
         link = f'<a href="{url}" target="_blank" rel="noopener noreferrer">{url}</a>'
-    text = escape(match.answer) or "The answer is at the link."
+    text = escape(match.answer) or AT_THE_LINK
     return (
         f"<article><h3>{escape(match.question)}</h3>"
         f'<p class="source">Probability of entailment {match.probability:.2f} · '

@@ -8,11 +8,11 @@ import pandas as pd
 from medqu import metrics
 from medqu.data.corpora import read_split
 from medqu.data.pairs import Pair, Task
+from medqu.data.splitting import question_key
 from medqu.inference.model import Model
 from medqu.models.config import weights_hash
 from medqu.progress import progress_bar
 from medqu.support import support
-from storage.near_duplicates import words
 
 _MEASURES = (*metrics.ROUGE_TYPES, "accuracy", "unsupported", "unsupported_in_references")
 
@@ -23,7 +23,7 @@ def evaluate(
     """Scores from 0 to 100, with 95% intervals over questions and a signature."""
     task, split, pairs = read_split(dataset, split)
     models = [Model(name) for name in (model, against) if name]
-    questions = [" ".join(words(pair.chq)) for pair in pairs]
+    questions = list(map(question_key, pairs))
 
     def summary(scores: pd.DataFrame) -> dict[str, Any]:
         names = [name for name in _MEASURES if name in scores]
@@ -36,7 +36,7 @@ def evaluate(
             labels = [pair.entails for pair in pairs]
             fields["calibration_error"] = metrics.calibration_error(labels, scores["probability"])
         data = f"data:{dataset}|split:{split}|n:{len(pairs)}"
-        return fields | {"signature": f"{data}|{_signature(loaded, task)}"}
+        return fields | {"signature": f"{data}|{signature(loaded, task)}"}
 
     scored = [_score(loaded, task, pairs) for loaded in models]
     fields = result(models[0], scored[0])
@@ -83,7 +83,8 @@ def _unsupported(pairs: list[Pair], summaries: list[str]) -> list[float]:
     return [100.0 * bool(check.unsupported) for check in checks]
 
 
-def _signature(model: Model, task: Task) -> str:
+def signature(model: Model, task: Task) -> str:
+    """How this model's scores are computed."""
     parts = [f"runtime:{model.device},{model.precision}", f"model:{weights_hash(model.folder)}"]
     if task == "summarization":
         decoding = ",".join(f"{key}={value}" for key, value in model.config.decoding)

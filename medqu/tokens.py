@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Protocol
 
 from tokenizers import Tokenizer
 
@@ -16,19 +17,45 @@ MAX_CHARACTERS = 20_000  # far more than any BART reads; spares tokenizing a pas
 PROMPT_LENGTH = 2
 _SUBJECT_LABEL = re.compile(r"^\s*SUBJECT:", re.IGNORECASE)
 _MESSAGE_LABEL = re.compile(r"(?:^|\n)[ \t]*(?i:MESSAGE):|\bMESSAGE:")
+_SHOUTED_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
+_QUIET_WORD = re.compile(r"[a-z]{2,}")
+_FEWEST_SHOUTED = 3
+_SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
 
 
 def prepare(text: str) -> str:
     """A question on one line, with its subject as the first sentence and no mail labels."""
     text = _SUBJECT_LABEL.sub("", unicodedata.normalize("NFC", text))
-    parts = [" ".join(part.split()) for part in _MESSAGE_LABEL.split(text, maxsplit=1)]
+    parts = [_unshouted(" ".join(part.split())) for part in _MESSAGE_LABEL.split(text, maxsplit=1)]
     if len(parts) == 2 and parts[0][-1:].isalnum():
         parts[0] += "."
     return " ".join(parts).strip()
 
 
-class QuestionTokenizer:
+def _unshouted(text: str) -> str:
+    """BART reads words in capitals as fragments. Acronyms among other words stay."""
+    shouted = len(_SHOUTED_WORD.findall(text))
+    if shouted < _FEWEST_SHOUTED or shouted < 2 * len(_QUIET_WORD.findall(text)):
+        return text
+    return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
+
+
+class Tokenizing(Protocol):
     """Encodes questions whole, or refuses them: nothing is cut."""
+
+    limit: int
+
+    def question(self, text: str) -> list[int]: ...
+
+    def summary(self, text: str) -> list[int]: ...
+
+    def pair(self, chq: str, faq: str) -> list[int]: ...
+
+    def text(self, ids: Sequence[int]) -> str: ...
+
+
+class QuestionTokenizer:
+    """A pretrained base's subwords."""
 
     def __init__(self, tokenizer: Tokenizer, limit: int) -> None:
         tokenizer.no_truncation()
@@ -39,30 +66,32 @@ class QuestionTokenizer:
         self.prompt: list[int] = tokenizer.encode(":").ids[:PROMPT_LENGTH]
 
     def question(self, text: str) -> list[int]:
-        """A CHQ, between BART's start and end tokens."""
-        return self._checked(self.backend.encode(checked_text(text)).ids, "question")
+        """A CHQ, between the base's start and end tokens."""
+        return checked_length(self.backend.encode(checked_text(text)).ids, self.limit, "question")
 
     def summary(self, text: str) -> list[int]:
         """What the decoder is to write: the prompt, the summary and the end token."""
         return self.prompt + self.question(text)[1:]
 
     def pair(self, chq: str, faq: str) -> list[int]:
-        """A CHQ and an FAQ in BART's pair format."""
+        """A CHQ and an FAQ in the base's pair format."""
         encoding = self.backend.encode(checked_text(chq), checked_text(faq, "FAQ"))
-        return self._checked(encoding.ids, "question with its FAQ")
+        return checked_length(encoding.ids, self.limit, "question with its FAQ")
 
     def text(self, ids: Sequence[int]) -> str:
         """What the decoder wrote, from the prompt on, as a clean line without the prompt."""
         written = self.backend.decode(list(ids[PROMPT_LENGTH:]), skip_special_tokens=True)
         return " ".join(written.split())
 
-    def _checked(self, ids: list[int], what: str) -> list[int]:
-        if len(ids) > self.limit:
-            raise InputError(
-                f"The {what} is {len(ids):,} tokens long and the model reads {self.limit:,} "
-                f"(about {self.limit * 7 // 100 * 10} words); shorten it."
-            )
-        return ids
+
+def checked_length(ids: list[int], limit: int, what: str) -> list[int]:
+    """The tokens, if the model can read that many."""
+    if len(ids) > limit:
+        raise InputError(
+            f"The {what} is {len(ids):,} tokens long and the model reads {limit:,} "
+            f"(about {limit * 7 // 100 * 10} words); shorten it."
+        )
+    return ids
 
 
 def checked_text(text: str, what: str = "question") -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from medqu.answers.collection import Collection
 from medqu.answers.index import Candidate, interleaved
+from medqu.notices import NO_QUESTION, NOT_ENGLISH
 
 if TYPE_CHECKING:
     from medqu.inference.model import Model
@@ -14,6 +15,7 @@ EMERGENCY = (
     "This is not medical advice. If this may be an emergency, call your local emergency number now."
 )
 NO_MATCH = "No match: no FAQ in the collection answers this question."
+AT_THE_LINK = "The answer is at the link."
 _TOKEN_BUDGET = 750  # that the entailment model reads for one question, over all its candidates
 _FEWEST_CHECKED, _MOST_CHECKED = 3, 12
 _USUAL_FAQ, _LONGEST_FAQ = 14, 150  # in tokens
@@ -43,7 +45,7 @@ class Answer:
     def __str__(self) -> str:
         matches = [
             f"{match.question} (probability {match.probability:.2f})\n"
-            f"{match.answer or 'The answer is at the link.'}\n{match.source} {match.url}".strip()
+            f"{match.answer or AT_THE_LINK}\n{match.source} {match.url}".strip()
             for match in self.matches
         ]
         parts = [f"Summary: {self.summary}", *(matches or [NO_MATCH])]
@@ -54,6 +56,9 @@ def entailed(
     model: "Model", question: str, summary: str, collection: Collection
 ) -> list[tuple[Candidate, float]]:
     """The entailed candidates with their probabilities; the best for each need come first."""
+    if summary == NOT_ENGLISH:
+        return []
+    summary = question if summary == NO_QUESTION else summary  # an FAQ may still meet a request
     by_need = [
         [candidate for candidate in found if candidate.score >= found[0].score - _WITHIN]
         for found in collection.index.search(summary, question)
@@ -95,7 +100,7 @@ def _worded(model: "Model", candidate: Candidate, asked: str) -> str:
     An everyday word, which is a single token, is not trusted: "horse" is listed for heroin.
     """
     faq, name = candidate.faq, candidate.name.lower()
-    everyday = len(model.tokenizer.backend.encode(f" {name}", add_special_tokens=False)) == 1
+    everyday = len(model.tokenizer.question(f"a {name}")) == len(model.tokenizer.question("a a"))
     if not faq.names or everyday or name not in asked.lower():
         return faq.question
     return faq.question.replace(faq.names[0], candidate.name)

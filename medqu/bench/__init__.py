@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,40 @@ import pandas as pd
 from medqu import metrics
 from medqu.bench.inputs import bench_pairs
 from medqu.device import choose_device
-from medqu.models.config import model_folder
+from medqu.inference import conversion
+from medqu.models.config import model_folder, read_config
 from medqu.progress import console
+from storage.errors import InputError
 
 
-def run(model: str, questions: int) -> pd.DataFrame:
+@contextmanager
+def timed_model(model: str | None) -> Iterator[Path]:
+    """That model's folder, or for the time being that of a random one."""
+    if model is not None:
+        yield model_folder(model)
+        return
+    from medqu.bench.random_model import save_random_model
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = save_random_model(Path(scratch))
+        try:
+            yield folder
+        finally:
+            conversion.forget(folder)
+
+
+def run_training(folder: Path) -> pd.DataFrame:
+    """One row, for an epoch of training on the model's base."""
+    from medqu.bench import training
+
+    return training.run(read_config(folder).model.base)
+
+
+def run(folder: Path, questions: int) -> pd.DataFrame:
     """One row for each kind of work and peer. `ratio` is the peer's time over ours."""
-    folder = model_folder(model)
+    architecture = read_config(folder).model
+    if not (architecture.family == "bart" and architecture.summarizes):
+        raise InputError("The peers run only a BART that summarizes; time one of those.")
     peers = ["transformers"]
     if choose_device() == "cpu" and find_spec("ctranslate2"):
         peers.append("ctranslate2")

@@ -14,18 +14,19 @@ from pathlib import Path
 from typing import Any
 
 from medqu.bench.inputs import bench_pairs
-from medqu.inference.model import Model, Runtime
+from medqu.device import choose_device
+from medqu.inference.model import Model
 from medqu.models.config import Decoding
-from medqu.tokens import Tokens
+from medqu.tokens import QuestionTokenizer, Tokens
 
 
 class CTranslate2Runtime:
     """Stock CTranslate2 in int8."""
 
-    def __init__(self, folder: Path, ours: Runtime) -> None:
+    def __init__(self, folder: Path, ours: QuestionTokenizer, batch_tokens: int) -> None:
         import ctranslate2
 
-        self.tokenizer, self.batch_tokens = ours.tokenizer, ours.batch_tokens
+        self.tokenizer, self.batch_tokens = ours, batch_tokens
         threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 0)
         self._translator = ctranslate2.Translator(str(folder), intra_threads=threads)
 
@@ -52,16 +53,18 @@ def _prepare(folder: Path, scratch: Path) -> None:
         return
     from ctranslate2.converters import TransformersConverter
 
+    from medqu.models.adapters import merge_adapters
     from medqu.models.checkpoint import load_model
 
-    model, _ = load_model(folder)
-    model.merge_adapters()
-    model.bart.config.normalize_before = False  # the converter expects the older setting
+    model = load_model(folder)
+    merge_adapters(model)
+    bart: Any = model.bart
+    bart.config.normalize_before = False  # the converter expects the older setting
     base = model.architecture
 
     class Merged(TransformersConverter):  # type: ignore[misc]
         def load_model(self, *_: object, **__: object) -> Any:
-            return model.bart
+            return bart
 
     Merged(base.base, revision=base.revision).convert(str(scratch), quantization="int8", force=True)
 
@@ -73,6 +76,9 @@ def _timed(work: Callable[[Sequence[Any]], list[Any]], inputs: Sequence[Any]) ->
         return time.perf_counter() - start, outputs
 
     work(inputs[:2])
+    if choose_device() == "cuda":  # kernels are chosen and graphs captured once for each shape
+        for part in (inputs, *([one] for one in inputs)):
+            work(part)
     file, outputs = seconds(inputs)
     return {"each": [seconds([one])[0] for one in inputs], "file": file, "outputs": outputs}
 
@@ -86,9 +92,10 @@ def measure(side: str, folder: Path, count: int, scratch: Path) -> dict[str, Any
         os.environ["MEDQU_RUNTIME"] = "torch"
     model = Model(folder)
     if side == "ctranslate2":
-        model.runtime = CTranslate2Runtime(scratch, model.runtime)
+        assert isinstance(model.tokenizer, QuestionTokenizer)
+        model.runtime = CTranslate2Runtime(scratch, model.tokenizer, model.runtime.batch_tokens)
     tasks = {"summary": _timed(model.summarize, [p.chq for p in bench_pairs("summary", count)])}
-    if side != "ctranslate2" and model.config.model.rqe:
+    if side != "ctranslate2" and model.config.model.entails:
         pairs = [(pair.chq, pair.faq) for pair in bench_pairs("entailment", count)]
         tasks["entailment"] = _timed(lambda part: [v.entails for v in model.entail(part)], pairs)
     unit = 2**20 if sys.platform == "darwin" else 2**10

@@ -3,7 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from medqu.data import liveqa, mediqa_rqe, meqsum, own_table, written
+from medqu.data import (
+    liveqa,
+    meddialog,
+    mediqa_qa,
+    mediqa_rqe,
+    meqsum,
+    own_table,
+    quora,
+    rte,
+    snli,
+    squad,
+    written,
+    xsum,
+)
 from medqu.data.pairs import Corpus, Pair, Task
 from storage.errors import InputError, listing
 
@@ -13,6 +26,16 @@ READERS: dict[str, Callable[[], Corpus]] = {
     "liveqa": liveqa.read,
     "written-summaries": written.read_summaries,
     "written-rqe": written.read_entailment,
+    "healthcaremagic": meddialog.read_healthcaremagic,
+    "icliniq": meddialog.read_icliniq,
+    "clinical": mediqa_rqe.read_clinical,
+    "quora": quora.read,
+    "rte": rte.read,
+    "xsum": xsum.read,
+    "snli": snli.read,
+    "squad": squad.read_squad,
+    "xquad": squad.read_xquad,
+    "mediqa-qa": mediqa_qa.read,
 }
 
 
@@ -21,7 +44,8 @@ def read_corpus(source: str) -> Corpus:
     if source.lower() in READERS:
         return READERS[source.lower()]()
     if not Path(source).suffix:
-        raise InputError(f"There is no data set '{source}'; use {listing(READERS)} or a file.")
+        names = listing(READERS, most=20)
+        raise InputError(f"There is no data set '{source}'; use {names} or a file.")
     return own_table.read(Path(source))
 
 

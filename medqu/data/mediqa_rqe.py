@@ -1,5 +1,6 @@
 """MEDIQA 2019 question entailment. Ben Abacha, Shivade and Demner-Fushman, BioNLP 2019."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 from medqu.data.downloads import PublicFile
@@ -23,19 +24,25 @@ def read() -> Corpus:
     return Corpus("entailment", {split: _read_split(*file) for split, file in _FILES.items()})
 
 
+def read_clinical() -> Corpus:
+    """The 4,655 entailed training pairs: family doctors' questions, shortened (Ely et al. 2000)."""
+    pairs = _read_split(*_FILES["train"])
+    return Corpus("summarization", {"train": [pair for pair in pairs if pair.entails]})
+
+
+def task_file(folder: str, path: str, sha256: str) -> Path:
+    """A file of the shared task."""
+    commit = "ae5d3826d6c841923b9db831159fef0f1b893593"
+    return PublicFile(folder, "abachaa/MEDIQA2019", commit, path, sha256).fetch()
+
+
 def _read_split(name: str, sha256: str) -> list[Pair]:
-    file = PublicFile(
-        "mediqa-rqe",
-        "abachaa/MEDIQA2019",
-        "ae5d3826d6c841923b9db831159fef0f1b893593",
-        f"MEDIQA_Task2_RQE/MEDIQA2019-Task2-RQE-{name}.xml",
-        sha256,
-    )
+    file = task_file("mediqa-rqe", f"MEDIQA_Task2_RQE/MEDIQA2019-Task2-RQE-{name}.xml", sha256)
     return [
         Pair(
             pair.findtext("chq", "").strip(),
             pair.findtext("faq", "").strip(),
             pair.attrib["value"] == "true",
         )
-        for pair in ElementTree.parse(file.fetch()).iter("pair")
+        for pair in ElementTree.parse(file).iter("pair")
     ]

@@ -12,17 +12,18 @@ _FILE = Path(__file__).with_name("model_written.tsv")
 
 
 def read_summaries() -> Corpus:
-    """Each question with its summary."""
+    """Each question with its summary, and texts that have a notice in place of one."""
     table = read_table(_FILE, ["question"])
     return Corpus("summarization", {"train": list(map(Pair, table["question"], table["summary"]))})
 
 
 def read_entailment() -> Corpus:
-    """Each question with an FAQ that answers it, and one on the same topic that does not."""
+    """Each question with an FAQ that answers it, if any does, and a similar one that does not."""
     table = read_table(_FILE, ["question"])
     pairs = [
         Pair(chq, faq, entails)
         for column, entails in (("entailed", True), ("not_entailed", False))
         for chq, faq in zip(table["question"], table[column], strict=True)
+        if faq
     ]
     return Corpus("entailment", {"train": pairs})

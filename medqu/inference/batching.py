@@ -1,7 +1,11 @@
 """Running rows of tokens in batches of similar length."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from concurrent.futures import Future
+from itertools import islice
+from typing import Generic, TypeVar
 
 from medqu.tokens import Tokens
 
@@ -31,3 +35,35 @@ def map_batches(
         if advance:
             advance(len(batch))
     return [outputs[row] for row in range(len(rows))]
+
+
+class Pooled(Generic[Output]):
+    """Runs one batch at a time for many threads. Batches that wait together run as one.
+
+    A file comes batch by batch, so one question never waits for the whole of it.
+    """
+
+    def __init__(
+        self, run: Callable[[Tokens], Sequence[Output]], turn: threading.Lock, max_tokens: int
+    ) -> None:
+        self._run, self._turn, self._max_tokens = run, turn, max_tokens
+        self._waiting: deque[tuple[Tokens, Future[list[Output]]]] = deque()
+
+    def __call__(self, rows: Tokens) -> list[Output]:
+        own: Future[list[Output]] = Future()
+        self._waiting.append((rows, own))
+        with self._turn:
+            if not own.done():
+                self._serve([self._waiting.popleft() for _ in range(len(self._waiting))])
+        return own.result()
+
+    def _serve(self, calls: list[tuple[Tokens, Future[list[Output]]]]) -> None:
+        try:
+            together = [row for rows, _ in calls for row in rows]
+            outputs = iter(map_batches(self._run, together, self._max_tokens))
+            for rows, result in calls:
+                result.set_result(list(islice(outputs, len(rows))))
+        except BaseException as error:  # each caller raises it, this one too
+            for _, result in calls:
+                if not result.done():
+                    result.set_exception(error)

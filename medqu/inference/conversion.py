@@ -1,16 +1,17 @@
 """The cache of converted models: keyed by the weights, and complete or absent."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from medqu.cache import cached_folder
+from medqu.cache import cache_folder, cached_folder
 from medqu.models.config import read_config, weights_hash
 from medqu.models.download import download_base
 from storage.errors import InputError
 
-_LAYOUT = 1  # raise it whenever the exported files change
+_LAYOUT = 2  # raise it whenever the exported files change
 
 
 def converted(folder: Path, report: Callable[[str], None]) -> Path:
@@ -21,7 +22,16 @@ def converted(folder: Path, report: Callable[[str], None]) -> Path:
         report("Preparing the model for this processor (once)")
         _export(folder, target)
 
-    return cached_folder(f"models/{weights_hash(folder)}-{_LAYOUT}", fill)
+    return cached_folder(_name(folder), fill)
+
+
+def forget(folder: Path) -> None:
+    """Free the cache of a model that was needed only once."""
+    shutil.rmtree(cache_folder() / _name(folder), ignore_errors=True)
+
+
+def _name(folder: Path) -> str:
+    return f"models/{weights_hash(folder)}-{_LAYOUT}"
 
 
 def _export(folder: Path, target: Path) -> None:

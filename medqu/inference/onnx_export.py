@@ -13,17 +13,26 @@ from onnx import TensorProto
 
 from medqu.inference.input_profiles import input_profiles
 from medqu.inference.onnx_graph import Graph, Module
+from medqu.inference.question_cut import first_layer_without_question
+from medqu.models.adapters import merge_adapters
+from medqu.models.base import load_tokenizer
 from medqu.models.checkpoint import load_model
+from medqu.models.multitask import MultiTaskBart
 from storage.errors import InputError, run_command
 
 
 def export(folder: Path, target: Path, quantized: bool = True) -> None:
     """Write the graphs, the token embeddings and the tokenizer into `target`."""
-    model, tokenizer = load_model(folder)
-    model.merge_adapters()
+    model = load_model(folder)
+    assert isinstance(model, MultiTaskBart), "only a BART is converted"
+    merge_adapters(model)
+    tokenizer = load_tokenizer(model.architecture)
     bart, config = model.bart, model.bart.config
     if config.activation_function != "gelu":
         raise InputError("The fast runtime needs a BART with GELU; set MEDQU_RUNTIME=torch.")
+    cut = len(model.rqe_decoder.layers)
+    if quantized and model.head is not None:
+        cut = first_layer_without_question(model, tokenizer)
     profiles = input_profiles(model, tokenizer) if quantized else {}
     for small in model.head.children() if model.head is not None else ():
         profiles.pop(small, None)
@@ -36,10 +45,11 @@ def export(folder: Path, target: Path, quantized: bool = True) -> None:
 
     heads = config.decoder_attention_heads
     write("encoder", _encoder, config.encoder_attention_heads, bart.model.encoder)
-    write("memory", _memory, heads, bart.model.decoder)
-    write("step", _step, heads, bart)
+    if model.architecture.summarizes:
+        write("memory", _memory, heads, bart.model.decoder)
+        write("step", _step, heads, bart)
     if model.head is not None:
-        write("entailment", _entailment, heads, model.rqe_decoder, model.head)
+        write("entailment", _entailment, heads, model.rqe_decoder, model.head, cut)
     embeddings = bart.model.shared
     np.save(target / "embeddings.npy", (embeddings.weight * embeddings.embed_scale).numpy())
     tokenizer.backend.save(str(target / "tokenizer.json"))
@@ -101,10 +111,16 @@ def _step(graph: Graph, bart: Module) -> dict[str, str]:
 _INDICES = ("parents", "cells", "count")
 
 
-def _entailment(graph: Graph, decoder: Module, head: Module) -> dict[str, str]:
-    """One pair's logit. The last layer goes on with only the position that the head reads."""
+def _entailment(graph: Graph, decoder: Module, head: Module, cut: int) -> dict[str, str]:
+    """One pair's logit.
+
+    Layer `cut` goes on with only the positions `kept`, and the last with the one the head reads.
+    """
     memory, x = _keys_and_values(graph, decoder), graph.embed(decoder)
+    kept = graph.input("kept", 1, TensorProto.INT64)
     for n, layer in enumerate(decoder.layers):
+        if n == cut:
+            x = graph.op("Gather", x, kept, axis=1)
         x, _ = graph.self_attention(x, layer, causal=True)
         if layer is decoder.layers[-1]:
             x = graph.op("Gather", x, graph.constant([-1]), axis=1)

@@ -11,16 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from medqu.inference.beam_search import BeamSearch
+from medqu.beam_search import BEAM_MARGIN, BeamSearch, options_needed
 from medqu.models.config import Decoding
 from medqu.tokens import QuestionTokenizer, Tokens
 
-BEAM_MARGIN = 1.5  # chosen on MeQSum dev
-_SPARE_OPTIONS = 8  # beyond two per beam, for tokens that turn out to be barred
 Array = NDArray[Any]
 
 
-def open_session(graph: Path) -> Any:
+def open_session(graph: Path, fused: bool = True) -> Any:
     """An ONNX Runtime session that reports to nobody and leaves the cores free between runs."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -30,9 +28,14 @@ def open_session(graph: Path) -> Any:
     options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # shapes change with every call
-    # The graphs are written with fused nodes already, and searching for more slows the start.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if fused:  # as our own graphs are written; searching them for more only slows the start
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def faq_positions(pair: Sequence[int], end: int) -> list[int]:
+    """Where the decoder, which reads a pair one place late, has the start tokens and the FAQ."""
+    return [0, 1, *range(pair.index(end) + 1, len(pair))]
 
 
 class OnnxRuntime:
@@ -53,17 +56,22 @@ class OnnxRuntime:
         logits = []
         for pair in pairs:
             feed = self._embedded([[self._start, *pair[:-1]]]) | self._encoded(pair)
+            feed["kept"] = np.array(faq_positions(pair, self._end))
             logits.append(self._session("entailment").run(None, feed)[0].item())
         return logits
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """The best summary of each question."""
+        return [search.best[1:] for search in self.search(chqs, decoding)]
+
+    def search(self, chqs: Tokens, decoding: Decoding) -> list[BeamSearch]:
+        """Each question's finished search."""
         prompt = [self._start, *self.tokenizer.prompt]
         searches = [BeamSearch(prompt, self._end, decoding, self._margin) for _ in chqs]
         memory = self._memory(chqs)
         _, heads, _, width = memory["memory0"].shape
         caches = [np.zeros((1, heads, 0, width), np.float32)] * (len(memory) - 1)
-        count = np.array([min(2 * decoding.beams + _SPARE_OPTIONS, len(self._embeddings))])
+        count = np.array([min(options_needed(decoding), len(self._embeddings))])
         slots, first_rows, done = searches, dict.fromkeys(searches, 0), 0
         while active := [search for search in slots if search.live]:
             if len(active) <= len(slots) // 2:  # stop attending for finished questions
@@ -75,15 +83,12 @@ class OnnxRuntime:
             feed |= {f"past{n}": array for n, array in enumerate(caches)}
             feed |= {"parents": np.array([first_rows[s] + h.parent for s, h in rows])}
             scores, tokens, *caches = self._session("step").run(None, feed | {"count": count})
-            options = [
-                list(zip(*row, strict=True))
-                for row in zip(tokens.tolist(), scores.tolist(), strict=True)
-            ]
             done, row = len(rows[0][1].tokens), 0
             for search in active:
                 first_rows[search], row = row, row + len(search.live)
-                search.advance(options[first_rows[search] : row])
-        return [search.best[1:] for search in searches]
+                own = slice(first_rows[search], row)
+                search.advance(tokens[own].tolist(), scores[own].tolist())
+        return searches
 
     def _embedded(self, rows: Tokens, start: int = 0) -> dict[str, Array]:
         positions = np.arange(start, start + len(rows[0]))

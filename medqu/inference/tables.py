@@ -1,6 +1,6 @@
 """Running a model over a table. A row that it cannot take gets a note; the rest succeed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -11,7 +11,8 @@ from rich.markup import escape
 
 from medqu.data.corpora import read_split
 from medqu.inference.batching import Output
-from medqu.inference.model import Advance, Model
+from medqu.inference.model import Advance, Model, Verdict
+from medqu.notices import NOTICES
 from medqu.progress import console, progress_bar
 from storage.errors import InputError
 from storage.files import check_output
@@ -19,7 +20,7 @@ from storage.read_table import Table, column_key
 from storage.table_formats import table_suffix
 from storage.write_table import write_table
 
-Row = TypeVar("Row", bound=tuple[str, ...])
+Row = TypeVar("Row", bound=Hashable)
 
 
 def dataset_table(dataset: str, sample: int | None = None, seed: int = 0) -> Table:
@@ -48,16 +49,26 @@ def summaries_or_notes(
 ) -> tuple[list[str], list[str]]:
     """Each question's summary, and for each that has none, why not."""
     found, notes = _where_possible(
-        [(question,) for question in questions],
-        model.tokenizer.question,
-        lambda rows: model.summarize([question for (question,) in rows], advance),
+        questions, model.tokenizer.question, lambda fit: model.summarize(fit, advance)
     )
-    return [summary or "" for summary in found], notes
+    notes = [f if f in NOTICES else note for f, note in zip(found, notes, strict=True)]
+    return ["" if note else f or "" for f, note in zip(found, notes, strict=True)], notes
+
+
+def verdicts_or_notes(
+    model: Model, pairs: Sequence[tuple[str, str]], advance: Advance = None
+) -> tuple[list[Verdict | None], list[str]]:
+    """Each pair's verdict, and for each that has none, why not."""
+    return _where_possible(
+        pairs, lambda pair: model.tokenizer.pair(*pair), lambda fit: model.entail(fit, advance)
+    )
 
 
 def summarize_table(table: Table, column: str, models: Sequence[Model], output: Path) -> None:
     """Write the table with a column of summaries for each model."""
     _check_free(table, [model.name for model in models])
+    for model in models:
+        model.require(summaries=True)
     columns, notes = {}, [""] * len(table.frame)
     with progress_bar() as bar:
         for model in models:
@@ -75,9 +86,7 @@ def entail_table(table: Table, model: Model, output: Path) -> None:
     pairs = list(zip(table["chq"], table["faq"], strict=True))
     with progress_bar() as bar:
         advance = partial(bar.advance, bar.add_task("Entailment", total=len(set(pairs))))
-        verdicts, notes = _where_possible(
-            pairs, model.tokenizer.pair, lambda rows: model.entail(rows, advance)
-        )
+        verdicts, notes = verdicts_or_notes(model, pairs, advance)
     columns: dict[str, list[Any]] = {
         "entails": [verdict and verdict.entails for verdict in verdicts],
         "probability": [verdict and verdict.probability for verdict in verdicts],
@@ -102,9 +111,9 @@ def answer_table(
     with progress_bar() as bar:
         advance = partial(bar.advance, bar.add_task("Answering", total=table[column].nunique()))
         answers, notes = _where_possible(
-            [(question,) for question in table[column]],
+            table[column].tolist(),
             model.tokenizer.question,
-            lambda rows: model.answer([question for (question,) in rows], faq, most, advance),
+            lambda fit: model.answer(fit, faq, most, advance),
         )
     columns: dict[str, list[Any]] = {
         "summary": [answer and answer.summary for answer in answers],
@@ -120,13 +129,15 @@ def answer_table(
 
 
 def _where_possible(
-    rows: Sequence[Row], check: Callable[..., object], run: Callable[[list[Row]], Sequence[Output]]
+    rows: Sequence[Row],
+    check: Callable[[Row], object],
+    run: Callable[[list[Row]], Sequence[Output]],
 ) -> tuple[list[Output | None], list[str]]:
     """Run each distinct row that passes the check, once."""
     notes = {}
     for row in dict.fromkeys(rows):
         try:
-            check(*row)
+            check(row)
             notes[row] = ""
         except InputError as error:
             notes[row] = str(error)

@@ -1,1 +1,1 @@
-"""The multi-task BART, its sharing penalty, and its saved form."""
+"""The multi-task BART, the papers' other systems, and their saved form."""

@@ -8,25 +8,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from medqu.models.base import load_base
-from medqu.models.config import CONFIG_FILE, WEIGHTS_FILE, Architecture, ModelConfig, read_config
-from medqu.models.multitask import MultiTaskBart
-from medqu.tokens import QuestionTokenizer
+from medqu.models.config import CONFIG_FILE, WEIGHTS_FILE, ModelConfig, read_config
+from medqu.models.network import Network
+from medqu.models.systems import build_network
 from storage.errors import InputError
 from storage.files import replacing
 
 
-def build_model(
-    architecture: Architecture, dropout: float = 0.0
-) -> tuple[MultiTaskBart, QuestionTokenizer]:
-    """An untrained model on its pretrained base."""
-    bart, head, tokenizer = load_base(architecture, dropout)
-    limit = bart.config.max_position_embeddings
-    return MultiTaskBart(bart, head, architecture), QuestionTokenizer(tokenizer, limit)
-
-
 def save_model(
-    model: MultiTaskBart, config: ModelConfig, folder: Path, dtype: torch.dtype = torch.float32
+    model: Network, config: ModelConfig, folder: Path, dtype: torch.dtype = torch.float32
 ) -> None:
     """Write the model's own weights, then the settings that mark the folder as a model."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -37,20 +27,21 @@ def save_model(
         scratch.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def load_model(folder: Path) -> tuple[MultiTaskBart, QuestionTokenizer]:
+def load_model(folder: Path) -> Network:
     """A saved model, ready to predict."""
-    model, tokenizer = build_model(read_config(folder).model)
+    config = read_config(folder)
+    model = build_network(config.model, vocabulary=config.vocabulary)
     try:
         restore_weights(model, load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, ValueError):
         raise InputError(
             f"{folder / WEIGHTS_FILE} is damaged or belongs to another model; restore it."
         ) from None
-    return model.eval(), tokenizer
+    return model.eval()
 
 
 @torch.no_grad()
-def restore_weights(model: MultiTaskBart, saved: Mapping[str, Tensor]) -> None:
+def restore_weights(model: Network, saved: Mapping[str, Tensor]) -> None:
     """Set the model's own weights. Every one must be there, so none stays untrained unnoticed."""
     own = model.own_weights()
     if {name: w.shape for name, w in own.items()} != {name: w.shape for name, w in saved.items()}:

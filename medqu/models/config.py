@@ -3,18 +3,41 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from storage.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG_FILE = "medqu.json"
 WEIGHTS_FILE = "weights.safetensors"
 SHIPPED = ("mtl", "baseline")
 
 Sharing = Literal["gradual", "soft", "hard", "none"]
+System = Literal[
+    "bart", "rqe-bart", "pasunuru", "guo", "seq2seq", "pointer-generator", "coverage", "svm",
+    "adversarial-bert",
+]  # fmt: skip
+
+
+class _Traits(NamedTuple):
+    family: str
+    summarizes: bool
+    auxiliary_tasks: tuple[str, ...] = ()
+
+
+_SYSTEMS: dict[System, _Traits] = {
+    "bart": _Traits("bart", True),
+    "rqe-bart": _Traits("bart", False),
+    "pasunuru": _Traits("bart", True, ("entailment_generation",)),
+    "guo": _Traits("bart", True, ("entailment_generation", "question_generation")),
+    "seq2seq": _Traits("lstm", True),
+    "pointer-generator": _Traits("lstm", True),
+    "coverage": _Traits("lstm", True),
+    "svm": _Traits("svm", False),
+    "adversarial-bert": _Traits("bert", False, ("question_answering",)),
+}
 
 
 class Settings(BaseModel):
@@ -26,12 +49,41 @@ class Settings(BaseModel):
 class Architecture(Settings):
     """Which network to build, and which of its weights to train."""
 
-    base: str = Field(description="A BART on huggingface.co, or a folder that holds one.")
+    system: System = Field("bart", description="`bart` is the paper's model; the rest, baselines.")
+    base: str = Field("", description="A model on huggingface.co, or a folder that holds one.")
     revision: str | None = Field(None, description="The commit of `base` on huggingface.co.")
     lora_rank: int = Field(8, ge=0, description="Rank of the adapters; 0 trains every weight.")
     lora_alpha: float = Field(16, gt=0, description="Updates are scaled by alpha over rank.")
-    rqe: bool = Field(True, description="Whether there is an entailment decoder and head.")
+    rqe: bool = Field(True, description="Whether `bart` has an entailment decoder and head.")
     sharing: Sharing = Field("gradual", description="How the two decoders are tied.")
+    hidden_size: int = Field(256, ge=1, description="Of an LSTM.")
+    embedding_size: int = Field(128, ge=1, description="Of an LSTM's words.")
+
+    @property
+    def family(self) -> str:
+        return _SYSTEMS[self.system].family
+
+    @property
+    def has_base(self) -> bool:
+        return self.family in ("bart", "bert")
+
+    @property
+    def summarizes(self) -> bool:
+        return _SYSTEMS[self.system].summarizes
+
+    @property
+    def entails(self) -> bool:
+        return self.rqe if self.system == "bart" else not self.summarizes
+
+    @property
+    def auxiliary_tasks(self) -> tuple[str, ...]:
+        return _SYSTEMS[self.system].auxiliary_tasks
+
+    @model_validator(mode="after")
+    def _base_where_needed(self) -> Self:
+        if self.has_base != bool(self.base):
+            raise ValueError(f"{self.system} {'needs a' if self.has_base else 'takes no'} base")
+        return self
 
 
 class Decoding(Settings):
@@ -58,6 +110,7 @@ class ModelConfig(Settings):
     model: Architecture
     decoding: Decoding = Decoding()
     calibration: Calibration = Calibration()
+    vocabulary: list[str] = Field([], description="An LSTM's words, in the order of its weights.")
 
 
 def model_folder(model: str | Path) -> Path:
@@ -85,5 +138,5 @@ def weights_hash(folder: Path) -> str:
     """A short name for exactly these weights on exactly this base."""
     with (folder / WEIGHTS_FILE).open("rb") as weights:
         digest = hashlib.file_digest(weights, "sha256")
-    digest.update(read_config(folder).model.model_dump_json().encode())
+    digest.update(read_config(folder).model.model_dump_json(exclude_unset=True).encode())
     return digest.hexdigest()[:12]

@@ -23,7 +23,7 @@ def download_base(architecture: Architecture, report: Callable[[str], None]) -> 
             of_total = f" of {self.total / 1e6:,.0f}" if self.total else ""
             report(f"Downloading {architecture.base}: {self.n / 1e6:,.0f}{of_total} MB")
 
-    if not Path(architecture.base).is_dir():
+    if _on_hub(architecture):
         with suppress(Exception):
             hf_hub_download(
                 architecture.base,
@@ -37,8 +37,12 @@ def pinned(architecture: Architecture) -> Architecture:
     """With the commit that a branch stands at now, since adapters fit no other base."""
     from huggingface_hub import try_to_load_from_cache
 
-    if Path(architecture.base).is_dir():
+    if not _on_hub(architecture):
         return architecture
     file = try_to_load_from_cache(architecture.base, "config.json", revision=architecture.revision)
     commit = Path(file).parent.name if isinstance(file, str) else architecture.revision
     return architecture.model_copy(update={"revision": commit})
+
+
+def _on_hub(architecture: Architecture) -> bool:
+    return architecture.has_base and not Path(architecture.base).is_dir()

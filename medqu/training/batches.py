@@ -1,14 +1,15 @@
 """The updates of one epoch. They follow from the seed alone, so a run can resume anywhere."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, starmap, zip_longest
 from random import Random
 from typing import Generic, TypeVar
 
 from medqu.data.pairs import Pair
-from medqu.tokens import QuestionTokenizer
-from medqu.training.dataset import Split
+from medqu.tokens import Tokenizing
+from medqu.training.dataset import Dataset, draw
 from medqu.training.recipe import Recipe
 from storage.errors import InputError
 
@@ -26,46 +27,72 @@ class Example(Generic[Target]):
 
 @dataclass(frozen=True)
 class Batch:
-    """Both tasks' examples for one simultaneous update."""
+    """The examples of one update. Tasks that share a batch are learnt simultaneously."""
 
-    summaries: list[Example[list[int]]]
-    entailment: list[Example[bool]]
-
-
-def updates_per_epoch(train: Split, recipe: Recipe) -> int:
-    """An epoch is one pass over the summaries."""
-    return math.ceil(len(train.summaries or train.entailment) / recipe.training.batch_size)
+    summaries: Sequence[Example[list[int]]]
+    entailment: Sequence[Example[bool]] = ()
+    answers: Sequence[Example[bool]] = ()
+    auxiliary_task: str = ""  # if the summaries are really that task's texts
 
 
-def epoch_batches(
-    train: Split, recipe: Recipe, tokenizer: QuestionTokenizer, epoch: int
-) -> list[Batch]:
+def updates_per_epoch(data: Dataset, recipe: Recipe) -> int:
+    """An epoch is one pass over the main task's pairs, and the auxiliary tasks' turns between."""
+    main = _main_updates(data, recipe)
+    return main + math.ceil(main / recipe.training.ratio) * len(_generation_tasks(data))
+
+
+def _main_updates(data: Dataset, recipe: Recipe) -> int:
+    pairs = data.train.summaries or data.train.entailment
+    return math.ceil(len(pairs) / recipe.training.batch_size)
+
+
+def _generation_tasks(data: Dataset) -> list[str]:
+    return [task for task in data.auxiliary if task.endswith("_generation")]
+
+
+def epoch_batches(data: Dataset, recipe: Recipe, tokenizer: Tokenizing, epoch: int) -> list[Batch]:
     """Each task has its own random stream, so a baseline sees the same summaries in order."""
-    settings = recipe.training
-    augmenting, summary_rng, rqe_rng = (
-        Random(f"{settings.seed}/{epoch}/{purpose}") for purpose in ("augment", "summary", "rqe")
-    )
-    pairs = train.augmented(recipe.data, augmenting, recipe.model.rqe)
-    summaries = length_grouped(
-        summary_examples(pairs.summaries, tokenizer), settings.batch_size, summary_rng
-    )
-    if not recipe.model.rqe:
-        return [Batch(batch, []) for batch in summaries]
-    size = settings.rqe_batch_size or settings.batch_size
-    pool = entailment_examples(pairs.entailment, tokenizer)
-    wanted = size * len(summaries)
-    drawn = pool * (wanted // len(pool)) + rqe_rng.sample(pool, wanted % len(pool))
-    return list(map(Batch, summaries, length_grouped(drawn, size, rqe_rng)))
+    settings, count = recipe.training, _main_updates(data, recipe)
+
+    def stream(purpose: str) -> Random:
+        return Random(f"{settings.seed}/{epoch}/{purpose}")
+
+    def labelled(pairs: Sequence[Pair], rng: Random) -> list[list[Example[bool]]]:
+        size = settings.rqe_batch_size or settings.batch_size
+        drawn = draw(entailment_examples(pairs, tokenizer), size * count, rng)
+        return length_grouped(drawn, size, rng)
+
+    def written(pairs: Sequence[Pair], rng: Random) -> list[list[Example[list[int]]]]:
+        return length_grouped(summary_examples(pairs, tokenizer), settings.batch_size, rng)
+
+    other = data.auxiliary.get("other_task", ())
+    pairs = data.train.augmented(recipe.data, stream("augment"), recipe.model.entails, other)
+    summaries = written(pairs.summaries, stream("summary")) if recipe.model.summarizes else []
+    entailment = labelled(pairs.entailment, stream("rqe"))
+    answers = labelled(data.auxiliary.get("question_answering", ()), stream("qa"))
+    batches = list(starmap(Batch, zip_longest(summaries, entailment, answers, fillvalue=())))
+    turns, wanted = [], math.ceil(count / settings.ratio) * settings.batch_size
+    for task in _generation_tasks(data):
+        rng = stream(task)
+        groups_of_task = written(draw(data.auxiliary[task], wanted, rng), rng)
+        turns.append([Batch(group, auxiliary_task=task) for group in groups_of_task])
+    return list(_alternating(batches, turns, settings.ratio))
 
 
-def summary_examples(
-    pairs: Sequence[Pair], tokenizer: QuestionTokenizer
-) -> list[Example[list[int]]]:
+def _alternating(main: list[Batch], turns: list[list[Batch]], ratio: int) -> Iterator[Batch]:
+    """`ratio` batches of the main task, then one of each other task, and so on."""
+    rest = iter(main)
+    for turn in zip(*turns, strict=True):
+        yield from (*islice(rest, ratio), *turn)
+    yield from rest
+
+
+def summary_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[list[int]]]:
     """The encoder reads the CHQ and the decoder writes the FAQ."""
     return [Example(tokenizer.question(p.chq), tokenizer.summary(p.faq)) for p in pairs]
 
 
-def entailment_examples(pairs: Sequence[Pair], tokenizer: QuestionTokenizer) -> list[Example[bool]]:
+def entailment_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[bool]]:
     """Encoded as at prediction time."""
     examples = []
     for pair in pairs:

@@ -1,8 +1,10 @@
 """A recipe's data: read, split, guarded against overlap, and augmented for each epoch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
+from typing import TypeVar
 
 from medqu.data import augmentation
 from medqu.data.corpora import read_corpus
@@ -10,12 +12,15 @@ from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.overlap import protected_questions, without
 from medqu.data.own_table import UNSPLIT
 from medqu.data.pairs import Corpus, Pair, Task
-from medqu.tokens import QuestionTokenizer
+from medqu.notices import NOTICES
+from medqu.tokens import Tokenizing
 from medqu.training.recipe import Data
 from storage.errors import InputError
 from storage.near_duplicates import QuestionIndex, words
 
 _DEV_SHARE = 0.1
+Sizes = dict[str, str | int]
+Drawn = TypeVar("Drawn")
 
 
 @dataclass(frozen=True)
@@ -25,16 +30,26 @@ class Split:
     summaries: list[Pair]
     entailment: list[Pair]
 
-    def augmented(self, data: Data, rng: Random, rqe: bool) -> "Split":
-        """Pairs for both tasks, each made from the other's where need be."""
+    def augmented(self, data: Data, rng: Random, rqe: bool, other: Sequence[Pair] = ()) -> "Split":
+        """Pairs for both tasks: the missing one's are made from these, or drawn from `other`."""
         if not self.summaries:
-            made = augmentation.summaries_from_entailment(self.entailment, rng)
+            made = draw(other, len(self.entailment), rng)
+            made = made or augmentation.summaries_from_entailment(self.entailment, rng)
             return Split(made, self.entailment if rqe else [])
         if not rqe:
             return Split(self.summaries, [])
         hard = data.negatives == "hard"
         derive = hard_entailment_from_summaries if hard else augmentation.entailment_from_summaries
-        return Split(self.summaries, self.entailment + derive(self.summaries, rng))
+        questions = [pair for pair in self.summaries if pair.faq not in NOTICES]
+        made = draw(other, len(questions), rng) or derive(questions, rng)
+        return Split(self.summaries, self.entailment + made)
+
+
+def draw(pool: Sequence[Drawn], count: int, rng: Random) -> list[Drawn]:
+    """That many of the pool, none again before all have come; none of an empty one."""
+    if not pool:
+        return []
+    return [*pool] * (count // len(pool)) + rng.sample(pool, count % len(pool))
 
 
 @dataclass(frozen=True)
@@ -43,33 +58,43 @@ class Dataset:
 
     train: Split
     dev: Split
-    sizes: list[dict[str, str | int]]
+    sizes: list[Sizes]
+    auxiliary: Mapping[str, list[Pair]] = field(repr=False)  # by the setting that names each set
+
+    def digest(self) -> str:
+        """Changes if any pair does."""
+        text = repr(self) + "".join(map(repr, self.auxiliary.items()))
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
-def read_dataset(data: Data, tokenizer: QuestionTokenizer, seed: int) -> Dataset:
-    """Protected questions leave both splits; a question that both splits have leaves dev."""
+def read_dataset(data: Data, tokenizer: Tokenizing, seed: int) -> Dataset:
+    """Protected questions leave every split; a question that train and dev have leaves dev."""
     corpora = {source: _split(source, data, seed) for source in (*data.train, *data.dev)}
     protected = protected_questions(data.protected)
-    sizes: list[dict[str, str | int]] = []
+    sizes: list[Sizes] = []
 
-    def gather(split: str, sources: Sequence[str], barred: list[str], limit: int | None) -> Split:
+    def usable(source: str, split: str, pairs: list[Pair], barred: QuestionIndex) -> list[Pair]:
+        guarded = without(pairs, barred)
+        kept = [pair for pair in guarded if _fits(pair, tokenizer)]
+        limit = data.dev_limit if split == "dev" else data.limit
+        used = Random(seed).sample(kept, limit) if limit and limit < len(kept) else kept
+        sizes.append(
+            {
+                "source": source,
+                "split": split,
+                "used": len(used),
+                "overlapping": len(pairs) - len(guarded),
+                "empty_or_too_long": len(guarded) - len(kept),
+            }
+        )
+        return used
+
+    def gather(split: str, sources: Sequence[str], barred: list[str]) -> Split:
         index = QuestionIndex(barred)
         tasks: dict[Task, list[Pair]] = {"summarization": [], "entailment": []}
         for source in sources:
             if pairs := corpora[source].splits.get(split):
-                guarded = without(pairs, index)
-                kept = [pair for pair in guarded if _fits(pair, tokenizer)]
-                used = Random(seed).sample(kept, limit) if limit and limit < len(kept) else kept
-                tasks[corpora[source].task] += used
-                sizes.append(
-                    {
-                        "source": source,
-                        "split": split,
-                        "used": len(used),
-                        "overlapping": len(pairs) - len(guarded),
-                        "empty_or_too_long": len(guarded) - len(kept),
-                    }
-                )
+                tasks[corpora[source].task] += usable(source, split, pairs, index)
         if not any(tasks.values()):
             raise InputError(f"No {split} pairs are left; add rows or name another data set.")
         return Split(tasks["summarization"], tasks["entailment"])
@@ -78,9 +103,25 @@ def read_dataset(data: Data, tokenizer: QuestionTokenizer, seed: int) -> Dataset
     protected += [
         pair.chq for source in data.train for pair in corpora[source].splits.get("test", [])
     ]
-    train = gather("train", data.train, protected, data.limit)
+    train = gather("train", data.train, protected)
     trained = [pair.chq for pair in train.summaries + train.entailment]
-    return Dataset(train, gather("dev", list(corpora), protected + trained, None), sizes)
+    dev, auxiliary = gather("dev", list(corpora), protected + trained), {}
+    for role, source in data.auxiliary.items():
+        held_out = QuestionIndex(protected + [pair.chq for pair in dev.summaries + dev.entailment])
+        labelled = role == "question_answering" or (role == "other_task" and bool(train.summaries))
+        auxiliary[role] = usable(source, role, _auxiliary_pairs(source, labelled), held_out)
+        if not auxiliary[role]:
+            raise InputError(f"No pairs of {source} are left for {role}; name another data set.")
+    return Dataset(train, dev, sizes, auxiliary)
+
+
+def _auxiliary_pairs(source: str, labelled: bool) -> list[Pair]:
+    """A task that generates text learns from entailed pairs only."""
+    corpus = read_corpus(source)
+    if labelled and corpus.task != "entailment":
+        raise InputError(f"{source} has no true and false pairs; name a data set that has.")
+    pairs = corpus.splits.get("train") or corpus.splits.get(UNSPLIT, [])
+    return [pair for pair in pairs if labelled or pair.entails]
 
 
 def _split(source: str, data: Data, seed: int) -> Corpus:
@@ -103,7 +144,7 @@ def _split(source: str, data: Data, seed: int) -> Corpus:
     )
 
 
-def _fits(pair: Pair, tokenizer: QuestionTokenizer) -> bool:
+def _fits(pair: Pair, tokenizer: Tokenizing) -> bool:
     try:
         tokenizer.pair(pair.chq, pair.faq)
     except InputError:

@@ -1,7 +1,7 @@
 """The training loop."""
 
-import hashlib
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 
@@ -9,19 +9,22 @@ import torch
 from accelerate import Accelerator
 
 from medqu.device import choose_device, has_fast_bf16
-from medqu.models.checkpoint import build_model, save_model
+from medqu.models.baselines.recurrent import common_words
+from medqu.models.checkpoint import save_model
 from medqu.models.config import ModelConfig
 from medqu.models.download import pinned
+from medqu.models.multitask import MultiTaskBart
+from medqu.models.systems import build_network, build_tokenizer
 from medqu.progress import console, progress_bar
 from medqu.training import run_folder
-from medqu.training.batches import Batch, epoch_batches, updates_per_epoch
+from medqu.training.batches import Batch, entailment_examples, epoch_batches, updates_per_epoch
 from medqu.training.dataset import read_dataset
-from medqu.training.objective import loss_terms
+from medqu.training.objective import TERMS, loss_terms
+from medqu.training.optimizers import build_optimizer, learning_rate
 from medqu.training.recipe import Recipe
 from medqu.training.selection import score_dev
+from medqu.training.tensorboard_log import TensorBoardLog
 from storage.errors import InputError
-
-_TERMS = ("nll", "bce", "penalty")
 
 
 def train(recipe: Recipe, folder: Path) -> None:
@@ -30,12 +33,6 @@ def train(recipe: Recipe, folder: Path) -> None:
         console.print(f"{folder} already holds this recipe's finished run.")
     else:
         Run(recipe, folder).finish()
-
-
-def learning_rate(step: int, steps: int, peak: float, warmup: float) -> float:
-    """A linear rise, then a linear fall towards zero; `step` counts from 0."""
-    rising = max(1, round(warmup * steps))
-    return peak * min((step + 1) / rising, (steps - step) / (steps - rising + 1))
 
 
 class Run:
@@ -48,54 +45,78 @@ class Run:
             settings.precision == "auto" and has_fast_bf16(device)
         )
         self.accelerator = Accelerator(cpu=device == "cpu")
-        torch.manual_seed(settings.seed)
-        self.model, self.tokenizer = build_model(recipe.model, settings.dropout)
-        self.model.to(self.accelerator.device)
+        self.tokenizer = build_tokenizer(recipe.model)
         self.data = read_dataset(recipe.data, self.tokenizer, settings.seed)
-        self.dev = self.data.dev.augmented(recipe.data, Random(settings.seed), recipe.model.rqe)
-        self.steps = settings.epochs * updates_per_epoch(self.data.train, recipe)
+        self.dev = self.data.dev.augmented(recipe.data, Random(settings.seed), recipe.model.entails)
+        torch.manual_seed(settings.seed)
+        self.model = build_network(recipe.model, settings.dropout, self._vocabulary())
+        self.model.to(self.accelerator.device)
+        self.steps = settings.epochs * updates_per_epoch(self.data, recipe)
         self.trained = [weight for weight in self.model.parameters() if weight.requires_grad]
-        self.optimizer = torch.optim.AdamW(
-            self.trained, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
-        )
-        data_hash = hashlib.sha256(repr(self.data).encode()).hexdigest()
-        self.state = run_folder.resume_state(folder, data_hash, self.model, self.optimizer)
+        self.optimizer = build_optimizer(self.trained, settings)
+        self.state = run_folder.resume_state(folder, self.data.digest(), self.model, self.optimizer)
+
+    def _vocabulary(self) -> list[str]:
+        if self.recipe.model.family != "lstm":
+            return []
+        pairs = [p for p in self.data.train.summaries or self.data.train.entailment if p.entails]
+        return common_words(self.tokenizer.pair(pair.chq, pair.faq) for pair in pairs)
 
     def finish(self) -> None:
         """Make the updates that are left."""
-        settings, state = self.recipe.training, self.state
-        per_epoch = self.steps // settings.epochs
         self.accelerator.wait_for_everyone()
-        if state.step == 0:
+        if not self.state.log:
             for sizes in self.data.sizes:
                 self._record(sizes)
+        with ExitStack() as stack:
+            if self.accelerator.is_main_process:
+                run_folder.start_folder(self.folder, self.recipe)
+                self._board = TensorBoardLog(self.folder)
+                stack.callback(self._board.close)
             self._save()
+            if self.trained:
+                self._descend()
+            else:
+                self._fit()
+        if self.accelerator.is_main_process:
+            (self.folder / run_folder.STATE_FILE).unlink()
+        self.accelerator.end_training()
+
+    def _descend(self) -> None:
+        settings, state = self.recipe.training, self.state
+        per_epoch = self.steps // settings.epochs
         with progress_bar() as bar:
             task = bar.add_task("Training", total=self.steps, completed=state.step)
             for epoch in range(state.step // per_epoch + 1, settings.epochs + 1):
-                batches = epoch_batches(self.data.train, self.recipe, self.tokenizer, epoch)
+                batches = epoch_batches(self.data, self.recipe, self.tokenizer, epoch)
                 for batch in batches[state.step % per_epoch :]:
-                    self._update(batch)
+                    self.update(batch)
                     bar.advance(task)
                     if state.step % settings.save_every == 0 and state.step % per_epoch:
                         self._save()
                 if epoch >= min(settings.select_from_epoch, settings.epochs):
                     self._select(epoch)
                 self._save()
-        if self.accelerator.is_main_process:
-            (self.folder / run_folder.STATE_FILE).unlink()
-        self.accelerator.end_training()
+
+    def _fit(self) -> None:
+        """A system with no gradients learns from all its pairs at once."""
+        pairs = self.data.train.augmented(self.recipe.data, Random(self.recipe.training.seed), True)
+        examples = entailment_examples(pairs.entailment, self.tokenizer)
+        self.model.fit([e.source for e in examples], [e.target for e in examples])
+        self._select(1)
+        self._save()
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def _update(self, batch: Batch) -> None:
+    def update(self, batch: Batch) -> None:
+        """One step of the optimizer."""
         settings, step = self.recipe.training, self.state.step
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         # Dropout is seeded for each update, so resuming needs no generator state.
         torch.manual_seed(Random(f"{settings.seed}/{step}/{rank}").getrandbits(63))
         self.model.train()
-        totals = {name: torch.zeros((), device=self.accelerator.device) for name in _TERMS}
+        totals = torch.zeros(len(TERMS), device=self.accelerator.device)
         terms = loss_terms(self.model, batch, self.recipe, rank, processes)
         while True:
             with self._autocast():
@@ -104,26 +125,30 @@ class Run:
                 break
             name, weight, value = term
             self.accelerator.backward(weight * value)
-            totals[name] += value.detach()
+            totals[TERMS.index(name)] += value.detach()
         if processes > 1:
             self._sum_gradients()
         norm = torch.nn.utils.clip_grad_norm_(self.trained, settings.clip_norm)
         if not norm.isfinite():
             raise InputError(f"The loss diverged at update {step + 1}; lower the learning_rate.")
-        rate = learning_rate(step, self.steps, settings.learning_rate, settings.warmup)
-        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.param_groups[0]["lr"] = learning_rate(step, self.steps, settings)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.state.step += 1
-        losses = {name: round(float(self.accelerator.reduce(totals[name])), 5) for name in _TERMS}
-        self.state.log.append({"step": self.state.step, **losses})
+        losses = zip(TERMS, self.accelerator.reduce(totals).tolist(), strict=True)
+        self.state.log.append({"step": step + 1} | {n: round(v, 5) for n, v in losses if v})
 
     def _sum_gradients(self) -> None:
-        """Processes make different numbers of passes, so they meet once, after the last."""
+        """Processes make different numbers of passes, so they meet once, after the last.
+
+        A weight that no process used keeps no gradient, so that the optimizer leaves it alone.
+        """
         parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in self.trained]
-        total = self.accelerator.reduce(torch.cat([part.flatten() for part in parts]))
-        for weight, part in zip(self.trained, total.split([p.numel() for p in parts]), strict=True):
-            weight.grad = part.view_as(weight)
+        used = parts[0].new_tensor([weight.grad is not None for weight in self.trained])
+        total = self.accelerator.reduce(torch.cat([part.flatten() for part in (*parts, used)]))
+        *sums, users = total.split([part.numel() for part in (*parts, used)])
+        for weight, gradient, count in zip(self.trained, sums, users.tolist(), strict=True):
+            weight.grad = gradient.view_as(weight) if count else None
 
     def _select(self, epoch: int) -> None:
         if not self.accelerator.is_main_process:
@@ -131,19 +156,20 @@ class Run:
         self.model.eval()
         with torch.no_grad(), self._autocast():
             dev = score_dev(self.model, self.tokenizer, self.dev, self.recipe)
-            distances = self.model.decoder_distances().tolist()
-        kept = self.state.best_score is None or dev.score > self.state.best_score
-        self._record(
-            {"epoch": epoch, "kept": kept}
-            | {f"dev_{name}": round(value, 2) for name, value in dev.measures.items()}
-            | {"decoder_distances": [float(f"{distance:.3g}") for distance in distances]}
-        )
+            kept = self.state.best_score is None or dev.score > self.state.best_score
+            line: dict[str, object] = {"epoch": epoch, "kept": kept}
+            line |= {f"dev_{name}": round(value, 2) for name, value in dev.measures.items()}
+            if isinstance(self.model, MultiTaskBart) and self.model.two_decoders:
+                distances = self.model.decoder_distances().tolist()
+                line["decoder_distances"] = [float(f"{distance:.3g}") for distance in distances]
+        self._record(line)
         if kept:
             self.state.best_score = dev.score
             config = ModelConfig(
                 model=pinned(self.recipe.model),
                 decoding=self.recipe.decoding,
                 calibration=dev.calibration,
+                vocabulary=[*self.model.vocabulary],
             )
             dtype = getattr(torch, self.recipe.training.saved_dtype)
             save_model(self.model, config, self.folder, dtype)
@@ -155,5 +181,5 @@ class Run:
 
     def _save(self) -> None:
         if self.accelerator.is_main_process:
-            run_folder.start_folder(self.folder, self.recipe)
             run_folder.save_state(self.folder, self.state, self.model, self.optimizer)
+            self._board.follow(self.state.log)

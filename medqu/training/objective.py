@@ -1,20 +1,20 @@
-"""The simultaneous multi-task loss: equation 1 plus equation 2."""
+"""The loss of one update: for the paper's model, equation 1 plus equation 2."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-import torch
 from torch import Tensor
-from torch.nn import functional
 
 from medqu.inference.batching import token_batches
-from medqu.models.multitask import MultiTaskBart
-from medqu.tokens import PROMPT_LENGTH
+from medqu.models.network import Network
 from medqu.training.batches import Batch, Example, Target
 from medqu.training.recipe import Recipe
 
+TERMS = ("nll", "bce", "auxiliary", "penalty")
+
 
 def loss_terms(
-    model: MultiTaskBart, batch: Batch, recipe: Recipe, rank: int = 0, processes: int = 1
+    model: Network, batch: Batch, recipe: Recipe, rank: int = 0, processes: int = 1
 ) -> Iterator[tuple[str, float, Tensor]]:
     """Yield (name, weight, value) such that, over all processes, Σ weight · value is
 
@@ -22,23 +22,23 @@ def loss_terms(
 
     The caller backpropagates each term as it comes, so only one pass is in memory at a time.
     """
-    weight = recipe.summary_weight
-    max_tokens = recipe.training.batch_tokens
-    tokens = sum(len(example.target) - PROMPT_LENGTH for example in batch.summaries)
-    for part in _passes(batch.summaries[rank::processes], max_tokens):
-        nll = model.summary_nll(
-            [e.source for e in part], [e.target for e in part], recipe.loss.label_smoothing
-        )
-        yield "nll", weight, nll / tokens
-    for pairs in _passes(batch.entailment[rank::processes], max_tokens):
-        logits = model.entailment_logits([e.source for e in pairs])
-        labels = torch.tensor([e.target for e in pairs]).to(logits)
-        bce = functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum")
-        yield "bce", 1 - weight, bce / len(batch.entailment)
-    if recipe.model.rqe and recipe.model.sharing in ("gradual", "soft") and rank == 0:
-        yield "penalty", recipe.loss.gamma, model.sharing_penalty()
 
+    def passes(
+        examples: Sequence[Example[Target]],
+    ) -> Iterator[tuple[list[list[int]], list[Target]]]:
+        own = examples[rank::processes]
+        for rows in token_batches([len(e.source) for e in own], recipe.training.batch_tokens):
+            yield [own[row].source for row in rows], [own[row].target for row in rows]
 
-def _passes(examples: Sequence[Example[Target]], limit: int) -> Iterator[list[Example[Target]]]:
-    for rows in token_batches([len(example.source) for example in examples], limit):
-        yield [examples[row] for row in rows]
+    weight, task = recipe.summary_weight, batch.auxiliary_task
+    nll = partial(model.generation_nll, task) if task else model.summary_nll
+    tokens = sum(len(example.target) - model.prompt_length for example in batch.summaries)
+    for sources, targets in passes(batch.summaries):
+        value = nll(sources, targets, recipe.loss.label_smoothing) / tokens
+        yield "auxiliary" if task else "nll", weight, value
+    for pairs, labels in passes(batch.entailment):
+        yield "bce", 1 - weight, model.entailment_loss(pairs, labels) / len(batch.entailment)
+    for pairs, labels in passes(batch.answers):
+        yield "auxiliary", 1.0, model.answer_loss(pairs, labels) / len(batch.answers)
+    if rank == 0 and (penalty := model.sharing_penalty()) is not None:
+        yield "penalty", recipe.loss.gamma, penalty

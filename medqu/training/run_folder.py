@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 
 from medqu.models.checkpoint import restore_weights
 from medqu.models.config import CONFIG_FILE
-from medqu.models.multitask import MultiTaskBart
+from medqu.models.network import Network
 from medqu.training.recipe import Recipe
 from storage.errors import InputError
 from storage.files import replacing
@@ -52,7 +52,7 @@ def start_folder(folder: Path, recipe: Recipe) -> None:
 
 
 def save_state(
-    folder: Path, state: RunState, model: MultiTaskBart, optimizer: torch.optim.Optimizer
+    folder: Path, state: RunState, model: Network, optimizer: torch.optim.Optimizer
 ) -> None:
     """Weights, optimizer and position go in one file, so a kill cannot leave them out of step."""
     tensors = {f"model/{name}": weight.detach() for name, weight in model.own_weights().items()}
@@ -65,7 +65,7 @@ def save_state(
 
 
 def resume_state(
-    folder: Path, data_hash: str, model: MultiTaskBart, optimizer: torch.optim.Optimizer
+    folder: Path, data_hash: str, model: Network, optimizer: torch.optim.Optimizer
 ) -> RunState:
     """Put the model and optimizer back as last saved, if they were."""
     if not (folder / STATE_FILE).exists():

@@ -9,8 +9,8 @@ from medqu import metrics
 from medqu.inference.batching import map_batches
 from medqu.inference.torch_runtime import TorchRuntime
 from medqu.models.config import Calibration
-from medqu.models.multitask import MultiTaskBart
-from medqu.tokens import QuestionTokenizer
+from medqu.models.network import Network
+from medqu.tokens import Tokenizing
 from medqu.training.batches import entailment_examples
 from medqu.training.dataset import Split
 from medqu.training.recipe import Recipe
@@ -27,13 +27,12 @@ class DevResult:
     calibration: Calibration
 
 
-def score_dev(
-    model: MultiTaskBart, tokenizer: QuestionTokenizer, dev: Split, recipe: Recipe
-) -> DevResult:
+def score_dev(model: Network, tokenizer: Tokenizing, dev: Split, recipe: Recipe) -> DevResult:
     """Summaries are decoded greedily here, which takes a fraction of the time."""
     runtime = TorchRuntime(model, tokenizer)
     measures: dict[str, float] = {}
-    if dev.summaries:
+    weight = {"rouge": 1.0, "accuracy": 0.0}.get(recipe.training.select_by, recipe.summary_weight)
+    if dev.summaries and weight:
         greedy = recipe.decoding.model_copy(update={"beams": 1})
         chqs = [tokenizer.question(pair.chq) for pair in dev.summaries]
         ids = map_batches(lambda rows: runtime.generate(rows, greedy), chqs, runtime.batch_tokens)
@@ -46,7 +45,6 @@ def score_dev(
         calibration = platt_scaling(logits, labels)
         verdicts = [calibration.scale * logit + calibration.shift >= 0 for logit in logits]
         measures["accuracy"] = float(metrics.accuracy(labels, verdicts)["accuracy"].mean())
-    weight = recipe.summary_weight
     score = weight * measures.get("rougeL", 0) + (1 - weight) * measures.get("accuracy", 0)
     return DevResult(score, measures, calibration)
 

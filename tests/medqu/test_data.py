@@ -12,7 +12,7 @@ from medqu.data.corpora import read_corpus
 from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.pairs import Pair
 from medqu.data.question_types import focus_of
-from medqu.models.checkpoint import build_model
+from medqu.models.systems import build_tokenizer
 from medqu.tokens import prepare
 from medqu.training.dataset import read_dataset
 from medqu.training.recipe import Data, Recipe
@@ -24,7 +24,7 @@ SUMMARIES = [Pair(f"question {n}", f"summary {n % 150}") for n in range(300)]
 
 @pytest.fixture(scope="module")
 def tokenizer(tiny_recipe):
-    tokenizer = build_model(Recipe.read(tiny_recipe).model)[1]
+    tokenizer = build_tokenizer(Recipe.read(tiny_recipe).model)
     tokenizer.limit = 100_000
     return tokenizer
 
@@ -132,6 +132,10 @@ def test_download_is_checked_and_heals(tmp_path, monkeypatch):
         ("SUBJECT: gout\nMESSAGE:  Any   cure?", "gout. Any cure?"),
         ("Subject: Gout?\r\nMessage: help", "Gout? help"),
         ("SUBJECT: \nMESSAGE: help", "help"),
+        ("WHY DO I ITCH? I AM [NAME]. HELP", "Why do I itch? I am [NAME]. Help"),
+        ("SUBJECT: MY BAD KNEE\nMESSAGE: Is an MRI ok?", "My bad knee. Is an MRI ok?"),
+        ("Can HIV, HPV or HSV be cured?", "Can HIV, HPV or HSV be cured?"),
+        ("COPD", "COPD"),
         ("I got this message: low iron", "I got this message: low iron"),
     ],
 )

@@ -5,9 +5,9 @@ import math
 import pytest
 import torch
 
-from medqu.models.checkpoint import build_model
 from medqu.models.config import Architecture
 from medqu.models.sharing import layer_weights
+from medqu.models.systems import build_network
 
 # For N = 3: e^(2/3) − 1 and e^(1/3) − 1; the top layer is free.
 W1, W2 = 0.947734, 0.395612
@@ -15,7 +15,7 @@ W1, W2 = 0.947734, 0.395612
 
 def build(base, **settings):
     torch.manual_seed(0)
-    return build_model(Architecture(base=str(base), **settings))[0]
+    return build_network(Architecture(base=str(base), **settings))
 
 
 def test_layer_weights():
@@ -32,13 +32,13 @@ def test_layer_weights():
 @torch.no_grad()
 def test_penalty_of_full_weights(tiny_base, sharing, expected):
     model = build(tiny_base, lora_rank=0, sharing=sharing)
-    assert model.sharing_penalty() == 0
+    assert not model.sharing_penalty()
     layers = model.rqe_decoder.layers
     layers[0].fc1.weight[0, 0] += 3
     layers[0].final_layer_norm.bias[5] -= 4  # 3² + 4² = 25
     layers[1].self_attn.q_proj.weight[1, :4] += 1  # 4 × 1² = 4
     layers[2].fc2.bias[0] += 7  # 49
-    assert float(model.sharing_penalty()) == pytest.approx(expected, rel=1e-5)
+    assert float(model.sharing_penalty() or 0) == pytest.approx(expected, rel=1e-5)
 
 
 @torch.no_grad()

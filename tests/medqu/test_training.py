@@ -6,18 +6,23 @@ import sys
 import time
 
 import pandas as pd
+import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import medqu
-from medqu.models.checkpoint import build_model, load_model, save_model
+from medqu.models.adapters import merge_adapters
+from medqu.models.checkpoint import load_model, save_model
 from medqu.models.config import ModelConfig
+from medqu.models.systems import build_network, build_tokenizer
 from medqu.training.batches import epoch_batches
 from medqu.training.dataset import read_dataset
-from medqu.training.loop import learning_rate, train
+from medqu.training.loop import train
 from medqu.training.objective import loss_terms
-from medqu.training.recipe import RECIPES, Recipe
+from medqu.training.optimizers import learning_rate
+from medqu.training.recipe import RECIPES, Recipe, Training
 from medqu.training.selection import platt_scaling
 from storage.errors import InputError
 from tests.fixtures.models import PAIRS
@@ -28,9 +33,9 @@ MEDQU = [sys.executable, "-m", "medqu"]
 
 def first_batches(recipe):
     torch.manual_seed(0)
-    model, tokenizer = build_model(recipe.model)
+    model, tokenizer = build_network(recipe.model), build_tokenizer(recipe.model)
     data = read_dataset(recipe.data, tokenizer, recipe.training.seed)
-    return model, epoch_batches(data.train, recipe, tokenizer, 1)
+    return model, epoch_batches(data, recipe, tokenizer, 1)
 
 
 def log_of(folder):
@@ -69,14 +74,14 @@ def test_loss_is_equation_1_however_the_batch_is_divided(tiny_recipe):
 @torch.no_grad()
 def test_saved_model_loads_to_the_same_outputs(tiny_recipe, tmp_path, rank, sharing):
     recipe = Recipe.read(tiny_recipe, [f"lora_rank={rank}", f"sharing={sharing}"])
-    model, rows = build_model(recipe.model)[0].eval(), [[0, 9, 8, 7, 2], [0, 11, 12, 2]]
+    model, rows = build_network(recipe.model).eval(), [[0, 9, 8, 7, 2], [0, 11, 12, 2]]
     for weight in model.own_weights().values():
         weight += 0.1 * torch.randn_like(weight)
     save_model(model, ModelConfig(model=recipe.model), tmp_path)
-    loaded = load_model(tmp_path)[0]
+    loaded = load_model(tmp_path)
     assert torch.equal(loaded.entailment_logits(rows), model.entailment_logits(rows))
     assert torch.equal(loaded.summary_nll(rows, rows), model.summary_nll(rows, rows))
-    loaded.merge_adapters()
+    merge_adapters(loaded)
     assert loaded.entailment_logits(rows) == pytest.approx(model.entailment_logits(rows), abs=1e-4)
 
 
@@ -92,7 +97,9 @@ def test_shipped_recipes_differ_only_in_the_entailment_task():
     assert mtl.training.model_copy(update={"rqe_batch_size": None}) == baseline.training
     assert (mtl.decoding, mtl.data.protected) == (baseline.decoding, baseline.data.protected)
     assert [source for source in mtl.data.train if "rqe" not in source] == baseline.data.train
-    assert all(Recipe.read(path.stem) for path in RECIPES.glob("*.toml"))
+    assert all(
+        Recipe.read(p.stem, scale=s) for p in RECIPES.glob("*.toml") for s in ("cpu", "paper")
+    )
 
 
 def test_killed_run_resumes_to_the_very_same_weights(tiny_recipe, tmp_path):
@@ -108,20 +115,54 @@ def test_killed_run_resumes_to_the_very_same_weights(tiny_recipe, tmp_path):
     assert not (killed / "weights.safetensors").exists()
     train(Recipe.read(tiny_recipe, settings), killed)
     assert log_of(killed) == log_of(tmp_path / "whole")
+    board = EventAccumulator(str(killed / "tensorboard")).Reload()
+    assert [(event.step, event.value) for event in board.Scalars("loss/nll")] == [
+        (line["step"], pytest.approx(line["nll"])) for line in log_of(killed) if "step" in line
+    ]
+    assert [event.step for event in board.Scalars("dev/rougeL")] == [160]
     assert (killed / "weights.safetensors").read_bytes() == (
         tmp_path / "whole/weights.safetensors"
     ).read_bytes()
 
 
-def test_two_processes_match_one(tiny_recipe, tmp_path):
-    settings = ["dropout=0", "select_from_epoch=2", "gamma=0.5"]
-    train(Recipe.read(tiny_recipe, settings), tmp_path / "one")
+def torchrun(*arguments):
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "-m", "medqu", "train"]
-    arguments = [tiny_recipe, "--output", tmp_path / "two", *(f"--set={s}" for s in settings)]
-    subprocess.run([*launch, *arguments], check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
-    one, two = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
+    return subprocess.Popen([*launch, *arguments], env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+
+
+def assert_same_weights(*folders):
+    one, two = (load_file(folder / "weights.safetensors") for folder in folders)
     torch.testing.assert_close(one, two, atol=1e-3, rtol=0)
+
+
+def test_two_processes_that_are_killed_and_resumed_match_one(tiny_recipe, tmp_path):
+    settings = ["dropout=0", "gamma=0.5", "epochs=8", "select_from_epoch=8", "save_every=1"]
+    settings += ["learning_rate=0.002"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "one")
+    two = tmp_path / "two"
+    arguments = [tiny_recipe, "--output", two, *(f"--set={s}" for s in settings)]
+    with torchrun(*arguments) as launcher:
+        while not ((two / "log.jsonl").exists() and len(log_of(two)) > 4):
+            assert launcher.poll() is None
+            time.sleep(0.01)
+        for worker in psutil.Process(launcher.pid).children(recursive=True):
+            worker.kill()
+    assert not (two / "weights.safetensors").exists()
+    assert torchrun(*arguments).wait() == 0
+    assert_same_weights(tmp_path / "one", two)
+    assert log_of(two)[-2]["penalty"] == pytest.approx(
+        log_of(tmp_path / "one")[-2]["penalty"], 0.02
+    )
+
+
+def test_two_processes_leave_an_idle_tasks_weights_alone(tiny_recipe, tiny_tables, tmp_path):
+    settings = ["system=pasunuru", f"entailment_generation={tiny_tables[1]}", "ratio=2"]
+    settings += ["dropout=0", "select_from_epoch=2"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "one")
+    changes = [f"--set={s}" for s in settings]
+    assert torchrun(tiny_recipe, "--output", tmp_path / "two", *changes).wait() == 0
+    assert_same_weights(tmp_path / "one", tmp_path / "two")
 
 
 def test_the_best_epoch_on_dev_is_kept(tiny_recipe, tmp_path, monkeypatch):
@@ -177,7 +218,7 @@ def test_no_folder_is_overwritten(tiny_recipe, tiny_model, tmp_path):
 
 
 def test_schedule_rises_then_falls():
-    rates = [learning_rate(step, 5, peak=4, warmup=0.4) for step in range(5)]
+    rates = [learning_rate(step, 5, Training(learning_rate=4, warmup=0.4)) for step in range(5)]
     assert rates == [2, 4, 3, 2, 1]
 
 

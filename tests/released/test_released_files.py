@@ -33,3 +33,9 @@ def test_model_format_1(monkeypatch, runtime):
     assert model.entail([(question, "What causes gout?")])[0].probability == pytest.approx(
         0.581, abs=0.03
     )
+
+
+def test_model_format_2():
+    """It adds the papers' other systems, of which the recurrent ones carry a vocabulary."""
+    model = medqu.load(HERE / "model-2")
+    assert model.summarize(["Hello, my son has gout. Why did he get it?"]) == ["What causes gout?"]

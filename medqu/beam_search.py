@@ -1,11 +1,19 @@
 """Beam search for one question, a step at a time, so that a runtime can batch many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from medqu.models.config import Decoding
+from medqu.tokens import Tokens
 
-Options = Sequence[tuple[int, float]]  # next tokens with their log-probabilities
+BEAM_MARGIN = 1.5  # chosen on MeQSum dev
+_SPARE_OPTIONS = 8  # beyond two per beam, for tokens that turn out to be barred
+
+
+def options_needed(decoding: Decoding) -> int:
+    """How many next tokens to offer for each hypothesis."""
+    return 2 * decoding.beams + _SPARE_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -21,8 +29,8 @@ class BeamSearch:
     """transformers' beam search with early stopping, and optionally with a pruned beam.
 
     With a `margin`, a hypothesis is dropped once it is that many nats behind the leader or scores
-    below a finished summary. Most steps of a summary have one plausible token, so that saves
-    much of the work.
+    below a finished summary, and the search goes on until none is left. Most steps of a summary
+    have one plausible token, so that saves much of the work.
     """
 
     def __init__(
@@ -30,27 +38,26 @@ class BeamSearch:
     ) -> None:
         self._end, self._decoding, self._margin = end, decoding, margin
         self._length = 0
-        self._finished: list[tuple[float, tuple[int, ...]]] = []
+        self.finished: list[tuple[float, tuple[int, ...]]] = []  # each with its score
         self.live = [Hypothesis(tuple(prompt))]
 
     @property
     def best(self) -> list[int]:
         """The prompt and the best summary, once nothing is live."""
-        return list(max(self._finished)[1])
+        return list(max(self.finished)[1])
 
-    def advance(self, options: Sequence[Options]) -> None:
-        """Extend each live hypothesis by its options."""
+    def advance(self, tokens: Tokens, log_probabilities: Sequence[Sequence[float]]) -> None:
+        """Extend each live hypothesis by its likeliest next tokens, which come best first."""
         beams = self._decoding.beams
         candidates = [
-            Hypothesis((*hypothesis.tokens, token), hypothesis.log_probability + score, parent)
-            for parent, hypothesis in enumerate(self.live)
-            for token, score in options[parent]
-            if self._allowed(hypothesis.tokens, token)
+            candidate
+            for parent, options in enumerate(zip(tokens, log_probabilities, strict=True))
+            for candidate in islice(self._continuations(parent, *options), beams + 1)  # one may end
         ]
         candidates.sort(key=lambda candidate: -candidate.log_probability)
         self._length += 1
         full = self._length == self._decoding.max_tokens
-        self._finished += [
+        self.finished += [
             (self._score(candidate), candidate.tokens)
             for candidate in candidates[:beams]
             if full or candidate.tokens[-1] == self._end
@@ -58,11 +65,20 @@ class BeamSearch:
         going = [candidate for candidate in candidates if candidate.tokens[-1] != self._end][:beams]
         if self._margin is not None and going:
             floor = going[0].log_probability - self._margin
-            to_beat = max(self._finished, default=(-float("inf"),))[0]
+            to_beat = max(self.finished, default=(-float("inf"),))[0]
             going = [h for h in going if h.log_probability >= floor and self._score(h) > to_beat]
         if not candidates:  # every option would repeat an n-gram
-            self._finished += [(self._score(h), h.tokens) for h in self.live]
-        self.live = [] if full or len(self._finished) >= beams else going
+            self.finished += [(self._score(h), h.tokens) for h in self.live]
+        enough = self._margin is None and len(self.finished) >= beams
+        self.live = [] if full or enough else going
+
+    def _continuations(
+        self, parent: int, tokens: Sequence[int], scores: Sequence[float]
+    ) -> Iterator[Hypothesis]:
+        so_far = self.live[parent]
+        for token, score in zip(tokens, scores, strict=True):
+            if self._allowed(so_far.tokens, token):
+                yield Hypothesis((*so_far.tokens, token), so_far.log_probability + score, parent)
 
     def _score(self, hypothesis: Hypothesis) -> float:
         return float(hypothesis.log_probability / self._length**self._decoding.length_penalty)

@@ -1,0 +1,26 @@
+"""Seeded splits for a corpus that was published without any."""
+
+from collections.abc import Sequence
+from random import Random
+
+from medqu.data.pairs import Pair
+from storage.near_duplicates import words
+
+_SEED = 2021
+
+
+def question_key(pair: Pair) -> str:
+    """The same for two copies of a question that differ in case, spacing or punctuation."""
+    return " ".join(words(pair.chq))
+
+
+def seeded_splits(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
+    """Questions go 8:1:1 to train, dev and test, as in Mrini et al. 2021, with all their pairs."""
+    groups: dict[str, list[Pair]] = {}
+    for pair in pairs:
+        groups.setdefault(question_key(pair), []).append(pair)
+    order = sorted(groups)
+    Random(_SEED).shuffle(order)
+    train, dev = len(order) * 8 // 10, len(order) * 9 // 10
+    parts = {"train": order[:train], "dev": order[train:dev], "test": order[dev:]}
+    return {name: [pair for key in keys for pair in groups[key]] for name, keys in parts.items()}

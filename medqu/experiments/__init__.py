@@ -1,0 +1,1 @@
+"""`medqu reproduce`: the experiments behind the tables and figures of the two papers."""

@@ -1,0 +1,170 @@
+"""Which systems each experiment compares, and what its paper claims of them."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from medqu.experiments import published
+from medqu.experiments.subjects import Subject
+from medqu.training.recipe import Scale
+
+
+@dataclass(frozen=True)
+class Row:
+    """A recipe with its changes. Its score is the mean over one run for each seed."""
+
+    label: str
+    recipe: str
+    settings: tuple[str, ...] = ()
+    seeds: tuple[int, ...] = (1,)
+    curve: str = ""  # in a figure, the line that it is on
+    x: float | None = None
+
+
+@dataclass(frozen=True)
+class Design:
+    """One data set's rows, and the pairs (better, worse) that the paper claims."""
+
+    rows: list[Row]
+    claims: list[tuple[Row, Row]]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A table or figure, and the data sets that its paper runs it on."""
+
+    title: str
+    design: Callable[[Subject, Scale], Design]
+    split: str
+    datasets: Sequence[str]
+    figures: Mapping[str, list[published.Figures]] = field(default_factory=dict)
+    axis: str = ""  # of a figure
+
+    def takes(self, subject: Subject) -> bool:
+        tasks = {"entailment" if name == _RQE else "summarization" for name in self.datasets}
+        return subject.corpus.task in tasks
+
+
+def best_lambda(subject: Subject) -> float:
+    """The paper's for this data set; for another, that of the paper's smallest of its task."""
+    like = "meqsum" if subject.corpus.task == "summarization" else _RQE
+    return published.BEST_LAMBDA.get(subject.name, published.BEST_LAMBDA[like])
+
+
+def sources_setting(key: str, *sources: str) -> str:
+    return f"data.{key}={json.dumps(sources, ensure_ascii=False)}"
+
+
+def _recipes(subject: Subject) -> tuple[str, str]:
+    """Single-task BART and the paper's model, for this data set's task."""
+    return ("bart", "paper") if subject.corpus.task == "summarization" else ("rqe-bart", "rqe-mtl")
+
+
+def _last_is_best(rows: list[Row]) -> Design:
+    return Design(rows, [(rows[-1], other) for other in rows[:-1]])
+
+
+def _ablations(subject: Subject, scale: Scale) -> Design:
+    mtl = _recipes(subject)[1]
+    existing = "rte" if subject.corpus.task == "summarization" else "xsum"
+    return _last_is_best(
+        [
+            Row("Existing data set, no augmentation", mtl, (f"other_task={existing}",)),
+            Row("Hard-shared decoder", mtl, ("sharing=hard",)),
+            Row("Soft-shared decoder", mtl, ("sharing=soft",)),
+            Row("Task-specific decoders", mtl, ("sharing=none",)),
+            Row(_OURS, mtl),
+        ]
+    )
+
+
+def _summarization(subject: Subject, scale: Scale) -> Design:
+    baselines = {"BART": "bart", "Pasunuru et al. MTL": "pasunuru", "Guo et al. MTL": "guo"}
+    return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "paper")])
+
+
+def _rqe(subject: Subject, scale: Scale) -> Design:
+    baselines = {"BART": "rqe-bart", "SVM": "svm", "Adversarial BERT": "adversarial-bert"}
+    return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "rqe-mtl")])
+
+
+def _lambda(subject: Subject, scale: Scale) -> Design:
+    best, mtl = best_lambda(subject), _recipes(subject)[1]
+    values = [n / 10 for n in range(1, 10)] if scale == "paper" else sorted({0.1, best, 0.9})
+    rows = [Row(f"λ = {x}", mtl, (f"summary_weight={x}",), curve=_OURS, x=x) for x in values]
+    chosen = rows[values.index(best)]
+    return Design(rows, [(chosen, other) for other in rows if other != chosen])
+
+
+def _low_resource(subject: Subject, scale: Scale) -> Design:
+    """Each seed draws another subset, the same one for both systems."""
+    whole = len(subject.corpus.splits["train"])
+    sizes = [size for size in (50, 100, 500, 1000) if size < whole]
+    curves = []
+    for name, recipe in zip(("BART", _OURS), _recipes(subject), strict=True):
+        subsets = [
+            Row(f"{name}, {n:,} pairs", recipe, (f"limit={n}",), (1, 2, 3, 4), name, n)
+            for n in sizes
+        ]
+        curves.append([*subsets, Row(f"{name}, all pairs", recipe, curve=name, x=whole)])
+    single, multi = curves
+    return Design(single + multi, list(zip(multi, single, strict=True)))
+
+
+def _pointer_generator(subject: Subject, scale: Scale) -> Design:
+    systems = {
+        "BiLSTM": "seq2seq",
+        "Pointer-generator": "pointer-generator",
+        "With coverage": "coverage",
+    }
+    added = {"": (), " + clinical": ("clinical",), " + clinical + Quora": ("clinical", "quora")}
+    # An epoch over the larger sets is a dozen times as long.
+    fewer = ("epochs=3", "select_from_epoch=3") if scale == "cpu" else ("epochs=20",)
+    plain, pointer, covered = (
+        [
+            Row(
+                name + suffix,
+                recipe,
+                (sources_setting("train", subject.source, *more), *(fewer if more else ())),
+            )
+            for suffix, more in added.items()
+        ]
+        for name, recipe in systems.items()
+    )
+    claims = [*zip(pointer, plain, strict=True), (covered[0], pointer[0])]
+    claims += [
+        *zip(pointer[1:], covered[1:], strict=True),
+        *zip(pointer[1:], pointer, strict=False),
+    ]
+    return Design(plain + pointer + covered, claims)
+
+
+_OURS, _RQE = "Gradually soft MTL", "mediqa-rqe"
+_SUMMARIES = ("meqsum", "healthcaremagic", "icliniq")
+_ALL, _2021 = (*_SUMMARIES, _RQE), "of Mrini et al. 2021"
+EXPERIMENTS = {
+    "ablations": Experiment(
+        f"Ablations (Table 2 {_2021})", _ablations, "dev", _ALL, published.ABLATIONS
+    ),
+    "summarization": Experiment(
+        f"Summarization (Table 3 {_2021})",
+        _summarization,
+        "test",
+        _SUMMARIES,
+        published.SUMMARIZATION,
+    ),
+    "rqe": Experiment(
+        f"Question entailment (Table 5 {_2021})", _rqe, "test", [_RQE], published.RQE
+    ),
+    "lambda": Experiment(f"The weight λ (Figure 3 {_2021})", _lambda, "dev", _ALL, axis="λ"),
+    "low-resource": Experiment(
+        f"Few training pairs (Figure 4 {_2021})", _low_resource, "test", _ALL, axis="Training pairs"
+    ),
+    "pointer-generator": Experiment(
+        "Recurrent summarizers (Table 2 of Ben Abacha and Demner-Fushman 2019)",
+        _pointer_generator,
+        "test",
+        ["meqsum"],
+        published.POINTER_GENERATOR,
+    ),
+}

@@ -1,0 +1,57 @@
+"""An experiment's results laid out for people, with the paper's figures beside ours."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from storage.sections import Section
+
+TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "accuracy": "Accuracy"}
+
+
+def sections(scores: pd.DataFrame, claims: pd.DataFrame, split: str) -> Iterator[Section]:
+    """For each data set its scores, then what became of the paper's claims."""
+    for name, rows in scores.groupby("dataset", sort=False):
+        if rows["score"].isna().all():
+            yield Section(str(name), [f"{rows['note'].iloc[0]}."])
+            continue
+        systems = pd.DataFrame([_system(own) for _, own in rows.groupby("system", sort=False)])
+        about = (
+            f"{rows['n'].max():,.0f} {split} pairs. Brackets are 95% intervals over questions, "
+            "which leave out the variation between training seeds. Each row is one seed unless it "
+            "gives a range of runs."
+        )
+        yield Section(str(name), [about], systems.loc[:, (systems != "").any()], labels=1)
+        if len(own := claims[claims["dataset"] == name]):
+            table = pd.DataFrame(map(_claim, own.itertuples()))
+            yield Section(f"{name}: the paper's claims", table=table, labels=2)
+
+
+def _system(rows: pd.DataFrame) -> dict[str, str]:
+    first = rows.iloc[0]
+    ours = {TITLES[row.measure]: _interval(row.score, row) for _, row in rows.iterrows()}
+    spread = (
+        f"{first['lowest_run']:.1f} to {first['highest_run']:.1f}" if first["seeds"] > 1 else ""
+    )
+    return (
+        {"System": first["system"] + (f" ({first['note']})" if first["note"] else "")}
+        | ours
+        | {"Range of runs": spread}
+        | {"Paper": " / ".join(f"{figure:.1f}" for figure in rows["paper"].dropna())}
+    )
+
+
+def _claim(claim: Any) -> dict[str, str]:
+    return {
+        "Claimed better": claim.better,
+        "Than": claim.worse,
+        f"Lead in {TITLES[claim.measure]}": _interval(claim.difference, claim, "+"),
+        "Verdict": claim.verdict,
+    }
+
+
+def _interval(value: float, row: Any, sign: str = "") -> str:
+    if pd.isna(value):
+        return "n/a"
+    return f"{value:{sign}.1f} [{row.ci_low:.1f}, {row.ci_high:.1f}]"

@@ -1,0 +1,56 @@
+"""An experiment as a picture: a panel for each data set, of its first measure."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from medqu.experiments.layout import TITLES
+
+_BLUE, _ORANGE = "#2166ac", "#d6604d"
+
+
+def plot(scores: pd.DataFrame, axis: str, file: Path) -> None:
+    """Curves along `axis`, or without one, each system beside the paper's figure."""
+    shown = scores[scores["measure"].isin(["rouge1", "accuracy"])].dropna(subset="score")
+    panels = list(shown.groupby("dataset", sort=False))
+    figure = Figure(figsize=(7, 3.4 * len(panels)), layout="constrained")
+    for (axes,), (name, rows) in zip(
+        figure.subplots(len(panels), squeeze=False), panels, strict=True
+    ):
+        measure = f"{TITLES[rows['measure'].iloc[0]]} with 95% interval"
+        if axis:
+            _curves(axes, rows)
+            axes.set(xlabel=axis, ylabel=measure)
+        else:
+            _systems(axes, rows)
+            axes.set(xlabel=measure)
+        axes.set_title(str(name), loc="left", parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    figure.savefig(file, dpi=150)
+
+
+def _curves(axes: Axes, rows: pd.DataFrame) -> None:
+    styles = ((_BLUE, "o-"), (_ORANGE, "s--"))
+    for (name, line), (colour, style) in zip(rows.groupby("curve"), styles, strict=False):
+        axes.plot(line["x"], line["score"], style, color=colour, label=name)
+        axes.fill_between(
+            line["x"], line["ci_low"], line["ci_high"], color=colour, alpha=0.12, lw=0
+        )
+    places = sorted(set(rows["x"]))
+    if places[0] > 1:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    axes.set_xticks(places, [f"{x:,g}" for x in places])
+
+
+def _systems(axes: Axes, rows: pd.DataFrame) -> None:
+    places = range(len(rows))
+    axes.hlines(places, rows["ci_low"], rows["ci_high"], color=_BLUE)
+    axes.plot(rows["score"], places, "o", color=_BLUE, label="This run")
+    if rows["paper"].notna().any():
+        axes.plot(rows["paper"], places, "x", color=_ORANGE, label="Paper")
+    axes.set_yticks(places, rows["system"])
+    axes.invert_yaxis()

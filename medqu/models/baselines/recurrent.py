@@ -1,0 +1,154 @@
+"""The summarizers of Ben Abacha and Demner-Fushman 2019.
+
+An attentional BiLSTM (Nallapati et al. 2016), to which the pointer-generator adds copying, and the
+third system coverage (See et al. 2017).
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from medqu.beam_search import BEAM_MARGIN, BeamSearch, options_needed
+from medqu.models.baselines.words import END, spelling, word_id
+from medqu.models.config import Architecture, Decoding
+from medqu.models.network import Network
+from medqu.tokens import Tokens
+
+_MOST_WORDS = 50_000
+_FEWEST_PAIRS = 2  # a word of one pair alone stays unknown, or copying would never be practised
+_PADDING, _UNKNOWN = 0, 1  # the rows before those of the words
+_TINY = 1e-12
+State = tuple[Tensor, Tensor]
+
+
+def common_words(pairs: Iterable[Sequence[int]]) -> list[str]:
+    """The vocabulary of the training pairs, given each pair's tokens."""
+    uses = Counter(token for pair in pairs for token in dict.fromkeys(pair) if token != END)
+    return [spelling(token) for token, n in uses.most_common(_MOST_WORDS) if n >= _FEWEST_PAIRS]
+
+
+def coverage_loss(attention: Tensor) -> Tensor:
+    """Σᵢ min(aᵢᵗ, cᵢᵗ) for each step t, where c sums the attention of the steps before it."""
+    return torch.minimum(attention, attention.cumsum(dim=1) - attention).sum(dim=2)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Questions as the decoder attends to them. `rows` count on past the vocabulary."""
+
+    rows: Tensor
+    states: Tensor
+    keys: Tensor
+    start: State
+
+
+class RecurrentSummarizer(Network):
+    """Which of the three it is follows from the architecture's `system`."""
+
+    def __init__(self, architecture: Architecture, vocabulary: Sequence[str], dropout: float):
+        super().__init__(architecture)
+        self.vocabulary = vocabulary
+        self._tokens = [END, END, END, *map(word_id, vocabulary)]  # padding, unknown, the end
+        self._rows = {token: row for row, token in enumerate(self._tokens)}
+        hidden, embedded = architecture.hidden_size, architecture.embedding_size
+        self.dropout = nn.Dropout(dropout)
+        self.embedding = nn.Embedding(len(self._tokens), embedded, _PADDING)
+        self.encoder = nn.LSTM(embedded, hidden, batch_first=True, bidirectional=True)
+        self.bridge = nn.Linear(4 * hidden, 2 * hidden)
+        self.decoder = nn.LSTM(embedded, hidden, batch_first=True)
+        self.key, self.query = nn.Linear(2 * hidden, hidden), nn.Linear(hidden, hidden, bias=False)
+        self.energy = nn.Linear(hidden, 1, bias=False)
+        self.mix, self.output = nn.Linear(3 * hidden, hidden), nn.Linear(hidden, len(self._tokens))
+        copies, covers = architecture.system != "seq2seq", architecture.system == "coverage"
+        self.switch = nn.Linear(3 * hidden + embedded, 1) if copies else None
+        self.coverage = nn.Linear(1, hidden, bias=False) if covers else None
+
+    def summary_nll(self, chqs: Tokens, faqs: Tokens, label_smoothing: float = 0.0) -> Tensor:
+        """With the coverage loss added, where there is one. Labels are never smoothed."""
+        extras = [self._extra_rows(chq) for chq in chqs]
+        encoded = self._encode(chqs, extras)
+        targets, real = self._looked_up(faqs, extras)
+        inputs = functional.pad(targets[:, :-1], (1, 0), value=self._rows[END])
+        chances, attention, _ = self._decode(encoded, inputs, encoded.start)
+        losses = -chances.gather(2, targets[..., None])[..., 0].clamp(min=_TINY).log()
+        if self.coverage is not None:
+            losses = losses + coverage_loss(attention)
+        return losses[real].sum()
+
+    def write(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+        return [self._search(chq, decoding) for chq in chqs]
+
+    def _search(self, chq: Sequence[int], decoding: Decoding) -> list[int]:
+        extra = self._extra_rows(chq)
+        encoded, tokens = self._encode([chq], [extra]), [*self._tokens, *extra]
+        search, state = BeamSearch([END], END, decoding, BEAM_MARGIN), encoded.start
+        covered = encoded.keys.new_zeros(1, len(chq))
+        while live := search.live:
+            parents = [hypothesis.parent for hypothesis in live]
+            inputs, _ = self._looked_up([h.tokens[-1:] for h in live], [extra] * len(live))
+            state, covered = (state[0][:, parents], state[1][:, parents]), covered[parents]
+            chances, attention, state = self._decode(encoded, inputs, state, covered)
+            covered = covered + attention[:, 0]
+            scores = chances[:, 0, : len(tokens)].clamp(min=_TINY).log()
+            scores[:, [_PADDING, _UNKNOWN]] = -torch.inf
+            best, rows = scores.topk(min(options_needed(decoding), len(tokens) - 2))
+            words = [[tokens[row] for row in own] for own in rows.tolist()]
+            search.advance(words, best.tolist())
+        return search.best
+
+    def _extra_rows(self, chq: Sequence[int]) -> dict[int, int]:
+        """A row for each unknown word that could be copied from this question."""
+        unknown = dict.fromkeys(t for t in chq if t not in self._rows and self.switch is not None)
+        return {token: row for row, token in enumerate(unknown, start=len(self._tokens))}
+
+    def _looked_up(self, texts: Tokens, extras: list[dict[int, int]]) -> tuple[Tensor, Tensor]:
+        rows = [
+            [self._rows.get(token) or extra.get(token, _UNKNOWN) for token in text]
+            for text, extra in zip(texts, extras, strict=True)
+        ]
+        return self.padded(rows, _PADDING)
+
+    def _embedded(self, rows: Tensor) -> Tensor:
+        return self.dropout(self.embedding(rows.masked_fill(rows >= len(self._tokens), _UNKNOWN)))
+
+    def _encode(self, chqs: Tokens, extras: list[dict[int, int]]) -> Encoded:
+        rows, real = self._looked_up(chqs, extras)
+        packed = pack_padded_sequence(self._embedded(rows), real.sum(dim=1).cpu(), True, False)
+        outputs, (last, cell) = self.encoder(packed)
+        states = pad_packed_sequence(outputs, batch_first=True)[0]
+        first, memory = self.bridge(torch.cat([*last, *cell], dim=1)).relu()[None].chunk(2, dim=2)
+        return Encoded(rows, states, self.key(states), (first.contiguous(), memory.contiguous()))
+
+    def _decode(
+        self, encoded: Encoded, inputs: Tensor, state: State, covered: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, State]:
+        """Each step's probabilities and attention. One question may serve many rows of inputs."""
+        embedded = self._embedded(inputs)
+        outputs, state = self.decoder(embedded, state)
+        attention = self._attend(encoded, self.query(outputs), covered)
+        features = self.dropout(torch.cat([outputs, attention @ encoded.states], dim=2))
+        chances = self.output(self.mix(features)).float().softmax(dim=2)
+        if self.switch is not None:
+            generating = self.switch(torch.cat([features, embedded], dim=2)).float().sigmoid()
+            chances = functional.pad(generating * chances, (0, encoded.rows.shape[1]))
+            sources = encoded.rows[:, None].expand_as(attention)
+            chances = chances.scatter_add(2, sources, (1 - generating) * attention)
+        return chances, attention, state
+
+    def _attend(self, encoded: Encoded, queries: Tensor, covered: Tensor | None) -> Tensor:
+        """Bahdanau's attention, as [row, step, word of the question]."""
+        padding, steps = encoded.rows == _PADDING, []
+        covered = torch.zeros_like(padding, dtype=torch.float32) if covered is None else covered
+        for query in queries.unbind(dim=1):
+            features = encoded.keys + query[:, None]
+            if self.coverage is not None:
+                features = features + self.coverage(covered[..., None])
+            energies = self.energy(features.tanh())[..., 0].float()
+            steps.append(energies.masked_fill(padding, -torch.inf).softmax(dim=1))
+            covered = covered + steps[-1]
+        return torch.stack(steps, dim=1)
