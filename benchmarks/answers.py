@@ -1,11 +1,11 @@
-"""How good the answers are. `python -m benchmarks.answers dev` is for tuning; `test` is not."""
+"""How good the answers are. Its commands `dev` and `topics` are for tuning; `test` is not."""
 
+import re
 import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,12 @@ from medqu.answers.collection import open_collection
 from medqu.answers.index import FaqIndex, interleaved
 from medqu.answers.matching import entailed
 from medqu.data import medquad
-from medqu.data.corpora import read_split
-from medqu.data.downloads import PublicFile
+from medqu.data.corpora import read_corpus, read_split
+from medqu.data.mediqa_qa import graded_answers
 from medqu.data.overlap import protected_questions
 from medqu.metrics import bootstrap_interval
 from storage.near_duplicates import QuestionIndex
-
-VALIDATION = PublicFile(
-    "mediqa-qa",
-    "abachaa/MEDIQA2019",
-    "ae5d3826d6c841923b9db831159fef0f1b893593",
-    "MEDIQA_Task3_QA/MEDIQA2019-Task3-QA-ValidationSet.xml",
-    "d27b9a2084e42d2d5dc5b4a4236bc3f967683da338e188001610d1857f26aa18",
-)
+from storage.read_table import read_table
 
 
 def measures(ranked: list[str], grades: dict[str, int]) -> dict[str, float]:
@@ -81,17 +74,28 @@ def dev() -> None:
 
     barred = QuestionIndex(protected_questions(["meqsum", "mediqa-rqe", "liveqa"]))
     judged = {}
-    for question in ElementTree.parse(VALIDATION.fetch()).iter("Question"):
-        answers = sorted(question.iter("Answer"), key=lambda a: a.attrib["ReferenceScore"])
-        if (text := question.findtext("QuestionText")) not in barred:
-            judged[text] = {
-                page(a.findtext("AnswerURL")): int(a.attrib["ReferenceScore"]) - 1 for a in answers
-            }
+    for answer in sorted(graded_answers("dev"), key=lambda answer: answer.grade):
+        if answer.question not in barred:
+            judged.setdefault(answer.question, {})[page(answer.url)] = answer.grade
     found = rankings(list(judged), None)
     report(
         {n: [[page(f.url) for f in each] for each in found[n]] for n in found},
         list(judged.values()),
     )
+
+
+def topics() -> None:
+    """How often the first FAQ has the model-labelled topic of a guarded MeQSum question."""
+    labels, splits = (
+        read_table(Path(__file__).with_name("topics.tsv"), ["row", "topic"]),
+        read_corpus("meqsum").splits,
+    )
+    rows = splits["test"] + splits["train"] + splits["dev"]
+    index, right = open_collection().index, 0
+    for row, topic in zip(labels["row"].astype(int), labels["topic"], strict=True):
+        first = interleaved(index.search(rows[row].faq, rows[row].chq))[:1]
+        right += any(re.search(topic, found.faq.names[0], re.IGNORECASE) for found in first)
+    print(f"By the reference summary: {right} of {len(labels.frame)}")
 
 
 def test() -> None:
@@ -134,4 +138,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    {"dev": dev, "test": test, "speed": speed}[sys.argv[1]]()
+    {"dev": dev, "topics": topics, "test": test, "speed": speed}[sys.argv[1]]()

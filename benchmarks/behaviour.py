@@ -1,20 +1,20 @@
 """A behavioural suite of model-written cases, kept apart from the training pairs.
 
 A case passes if the summary matches every pattern in `must` and not `must_not`. Text that is no
-English question passes if the demo would tell the reader to check the summary.
+English question passes if it gets a notice and no summary.
 """
 
 import re
 from pathlib import Path
 
 import medqu
-from medqu.support import support
+from medqu.notices import NOTICES
 from storage.read_table import read_table
 
 
-def passes(case, summary: str, probability: float) -> bool:
+def passes(case, summary: str) -> bool:
     if not case.must:
-        return probability < 0.5 or bool(support(case.question, summary).unsupported)
+        return summary in NOTICES
     wanted = all(re.search(pattern, summary, re.IGNORECASE) for pattern in case.must.split(" & "))
     return wanted and not (case.must_not and re.search(case.must_not, summary, re.IGNORECASE))
 
@@ -22,13 +22,9 @@ def passes(case, summary: str, probability: float) -> bool:
 if __name__ == "__main__":
     cases = read_table(Path(__file__).with_suffix(".tsv")).frame
     cases["question"] = cases["question"].str.replace("\\n", "\n")
-    mtl = medqu.load("mtl")
-    for name, model in (("baseline", medqu.load("baseline")), ("mtl", mtl)):
-        summaries = model.summarize(cases["question"])
-        chances = [
-            v.probability for v in mtl.entail(zip(cases["question"], summaries, strict=True))
-        ]
-        cases[name] = list(map(passes, cases.itertuples(), summaries, chances))
+    for name in ("baseline", "mtl"):
+        summaries = medqu.load(name).summarize(cases["question"])
+        cases[name] = list(map(passes, cases.itertuples(), summaries))
     for case, summary in zip(cases.itertuples(), summaries, strict=True):
         if not case.mtl:
             print(f"mtl fails ({case.kind}): {case.question[:70]!r} -> {summary}")

@@ -10,7 +10,7 @@ from medqu.data import medquad
 from medqu.data.faqs import read_own_faqs
 from medqu.progress import progress_bar
 
-_LAYOUT = 1  # raise it whenever the index's files or terms change
+_LAYOUT = 2  # raise it whenever the index's files or terms change
 
 
 @dataclass(frozen=True)
@@ -42,4 +42,5 @@ def _medquad() -> Collection:
 def _index_medquad(folder: Path) -> None:
     with progress_bar() as bar:
         task = bar.add_task("Indexing MedQuAD (once)", total=100)
-        FaqIndex.build(medquad.read_faqs(lambda share: bar.advance(task, 80 * share))).save(folder)
+        faqs = medquad.read_faqs(lambda share: bar.advance(task, 25 * share))
+        FaqIndex.build(faqs, lambda share: bar.advance(task, 70 * share)).save(folder)

@@ -1,11 +1,11 @@
 """Finding the FAQs that may answer a question: first their topic, then what they ask about it.
 
-BM25 searches the topics' names and synonyms. An FAQ with no topic is named by its own question.
+BM25 searches the topics' names and synonyms, and sentence embeddings their titles.
 """
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -13,19 +13,25 @@ from typing import Any
 
 import bm25s
 import numpy as np
+from numpy.typing import NDArray
 
+from medqu.answers.brands import with_generics
+from medqu.answers.meaning import Vectors, embed
 from medqu.answers.needs import GENERAL, Need, needs_of
-from medqu.answers.terms import Vocabulary, plain_words, stems
+from medqu.answers.terms import Vocabulary
+from medqu.answers.topics import ACRONYM, Name, names_of, title, topics_of
 from medqu.data.faqs import Faq
 from storage.errors import InputError
 
-_NAMES_SEARCHED = 200
+_NAMES_SEARCHED, _TITLES_SEARCHED, _TOPICS_KEPT = 200, 10, 10
 _MOST_NEEDS = 4
-_IN_CLAUSE, _IN_SUMMARY, _IN_ORIGINAL = 1.0, 0.85, 0.5  # what a term is worth where it is found
-_LEAST_COVERED = 0.6  # of a topic's name, by IDF: "heart" alone does not name "heart block"
-_SYNONYM, _SCATTERED = 0.9, 0.75  # factors for a synonym, and for a name whose words stand apart
-_ASKED, _SECOND_BEST, _GENERAL = 1.6, 1.5, 1.3  # factors for an FAQ's type
-_ACRONYM = re.compile(r"[A-Z0-9]{1,5}")
+_IN_CLAUSE, _IN_SUMMARY, _IN_ORIGINAL = 1.0, 0.85, 0.25  # what a term is worth where it is found
+_LEAST_COVERED = 0.4  # of a topic's name, by IDF: "heart" alone does not name "heart block"
+# The cosine at which a topic needs no word in common. A name says less than a whole question.
+_ALIKE_NAME, _ALIKE_QUESTION = 0.5, 0.3
+_MEANING = 0.6  # the embeddings' share of a topic's score
+_SCATTERED = 0.75  # the factor for a name whose words stand apart
+_ASKED, _SECOND_BEST, _GENERAL = 1.4, 1.35, 1.2  # factors for an FAQ's type
 
 
 @dataclass(frozen=True)
@@ -37,43 +43,36 @@ class Candidate:
     score: float
 
 
-@dataclass(frozen=True)
-class _Name:
-    text: str
-    terms: list[str]
-    topic: int
-    weight: float
-
-
 class FaqIndex:
     """A searchable collection of FAQs."""
 
     def __init__(
-        self, faqs: Sequence[Faq], names: list[_Name], vocabulary: Vocabulary, bm25: Any
+        self,
+        faqs: Sequence[Faq],
+        names: list[Name],
+        vocabulary: Vocabulary,
+        bm25: Any,
+        titles: Vectors,
     ) -> None:
         self.faqs, self._names, self._vocabulary, self._bm25 = faqs, names, vocabulary, bm25
-        self._topics = _topics(faqs)
+        self._topics, self._titles = topics_of(faqs), titles
 
     @classmethod
-    def build(cls, faqs: Sequence[Faq]) -> "FaqIndex":
-        names, topics = [], _topics(faqs)
-        for topic, (first, *_) in enumerate(topics):
-            for number, listed in enumerate(first.names or [first.question]):
-                # "Chronic fatigue syndrome (CFS)" is two names.
-                aliases = re.findall(r"\((.+?)\)", listed) if first.names else []
-                main = re.sub(r"\s*\(.+?\)", "", listed) if aliases else listed
-                for text in [main, *filter(_ACRONYM.fullmatch, aliases)]:
-                    if terms := list(dict.fromkeys(stems(plain_words(text)))):
-                        names.append(_Name(text, terms, topic, _SYNONYM if number else 1.0))
-        if not names:
+    def build(
+        cls, faqs: Sequence[Faq], advance: Callable[[float], None] = lambda share: None
+    ) -> "FaqIndex":
+        topics = topics_of(faqs)
+        if not (names := list(names_of(topics))):
             raise InputError("No question in the collection has a word to search by; add some.")
         bm25 = bm25s.BM25()
         bm25.index([name.terms for name in names], show_progress=False)
         texts = [" ".join(f"{faq.question} {faq.answer}" for faq in topic) for topic in topics]
-        return cls(faqs, names, Vocabulary.of((name.text for name in names), texts), bm25)
+        vocabulary = Vocabulary.of((name.text for name in names), texts)
+        return cls(faqs, names, vocabulary, bm25, embed(list(map(title, topics)), advance))
 
     def save(self, folder: Path) -> None:
         self._bm25.save(folder, show_progress=False)
+        np.save(folder / "titles.npy", self._titles)
         tables = (self.faqs, self._names, [self._vocabulary])
         parts = [[list(vars(row).values()) for row in rows] for rows in tables]
         (folder / "faqs.json").write_text(json.dumps(parts), "utf-8")
@@ -83,42 +82,48 @@ class FaqIndex:
         faqs, names, (vocabulary,) = json.loads((folder / "faqs.json").read_bytes())
         return cls(
             [Faq(q, a, url, source, tuple(ns), *rest) for q, a, url, source, ns, *rest in faqs],
-            [_Name(*name) for name in names],
+            [Name(*name) for name in names],
             Vocabulary(*vocabulary),
             bm25s.BM25.load(folder, show_progress=False),
+            np.load(folder / "titles.npy"),
         )
 
     def search(self, summary: str, original: str = "") -> list[list[Candidate]]:
         """For each thing that the summary asks, candidates in order of promise."""
-        of_original, of_summary = map(self._vocabulary.terms, (original, summary))
-        worth = dict.fromkeys(of_original, _IN_ORIGINAL) | dict.fromkeys(of_summary, _IN_SUMMARY)
-        running = f" {' '.join([*of_original, '|', *of_summary])} "
         # In a message in capitals ALL is a word, and in a signature MD is no disease.
         acronyms = re.findall(r"\w+", "" if summary.isupper() else summary)
         acronyms += re.findall(r"\w{3,}", "" if original.isupper() else original)
+        needs = needs_of(summary)[:_MOST_NEEDS]
+        summary, original = with_generics(summary), with_generics(original)
+        of_original, of_summary = map(self._vocabulary.terms, (original, summary))
+        worth = dict.fromkeys(of_original, _IN_ORIGINAL) | dict.fromkeys(of_summary, _IN_SUMMARY)
+        running = f" {' '.join([*of_original, '|', *of_summary])} "
         nearest = sorted({*self._nearest_names(of_original), *self._nearest_names(of_summary)})
         names = [
             (name, f" {' '.join(name.terms)} " in running)
             for name in map(self._names.__getitem__, nearest)
-            if name.text in acronyms or not _ACRONYM.fullmatch(name.text)
+            if name.text in acronyms or not ACRONYM.fullmatch(name.text)
         ]
+        clauses = [with_generics(need.clause) for need in needs]
+        # Not by BLAS, whose threads would go on spinning while the model needs the cores.
+        whole, *parts = np.einsum("td,qd->qt", self._titles, embed([summary, *clauses]))
         found = []
-        for need in needs_of(summary)[:_MOST_NEEDS]:
-            in_clause = dict.fromkeys(self._vocabulary.terms(need.clause), _IN_CLAUSE)
-            found.append(self._ranked(names, worth | in_clause, need))
+        for need, clause, part in zip(needs, clauses, parts, strict=True):
+            in_clause = dict.fromkeys(self._vocabulary.terms(clause), _IN_CLAUSE)
+            named = self._named_topics(names, worth | in_clause)
+            found.append(self._ranked(named, np.maximum(whole, part), need))
         return found
 
     def _nearest_names(self, terms: list[str]) -> list[int]:
         if not (known := [term for term in dict.fromkeys(terms) if term in self._vocabulary.idf]):
             return []
         scores = self._bm25.get_scores(known)
-        hits = np.flatnonzero(scores)
-        return list(hits[np.argsort(-scores[hits], kind="stable")[:_NAMES_SEARCHED]].tolist())
+        return _highest(scores, np.flatnonzero(scores), _NAMES_SEARCHED)
 
-    def _ranked(
-        self, names: list[tuple[_Name, bool]], worth: dict[str, float], need: Need
-    ) -> list[Candidate]:
-        """`names` come with whether the patient wrote each as one phrase."""
+    def _named_topics(
+        self, names: list[tuple[Name, bool]], worth: dict[str, float]
+    ) -> dict[int, tuple[float, str]]:
+        """Each topic's best score and name. `names` come with whether each stood as one phrase."""
         idf = self._vocabulary.idf
         best: dict[int, tuple[float, str]] = {}
         for name, as_phrase in names:
@@ -130,17 +135,27 @@ class FaqIndex:
             score *= name.weight * (1 if as_phrase else _SCATTERED)
             if score > best.get(name.topic, (0.0,))[0]:
                 best[name.topic] = (score, name.text)
-        top = max((score for score, _ in best.values()), default=0)
+        return best
+
+    def _ranked(
+        self, named: dict[int, tuple[float, str]], alike: Vectors, need: Need
+    ) -> list[Candidate]:
+        least = _ALIKE_NAME if self.faqs[0].names else _ALIKE_QUESTION
+        similar = _highest(alike, np.flatnonzero(alike >= least), _TITLES_SEARCHED)
+        topics = {topic: (0.0, title(self._topics[topic])) for topic in similar} | named
+        top = max((score for score, _ in named.values()), default=1.0)
+        most_alike = max(least, float(alike.max()))
+        scores = {
+            topic: (1 - _MEANING) * score / top + _MEANING * float(alike[topic]) / most_alike
+            for topic, (score, _) in topics.items()
+        }
         candidates = [
-            Candidate(faq, found_by, score / top * _fit(faq, need))
-            for topic, (score, found_by) in best.items()
-            if score >= top / 4
+            Candidate(faq, topics[topic][1], scores[topic] * _fit(faq, need))
+            for topic in sorted(scores, key=lambda topic: -scores[topic])[:_TOPICS_KEPT]
             for faq in self._topics[topic]
         ]
         # Among equals, an answer that can be shown comes before a link.
-        return sorted(
-            candidates, key=lambda candidate: (-candidate.score, not candidate.faq.answer)
-        )
+        return sorted(candidates, key=lambda c: (-round(c.score, 4), not c.faq.answer))
 
 
 def interleaved(lists: Sequence[Sequence[Candidate]]) -> list[Candidate]:
@@ -152,11 +167,8 @@ def interleaved(lists: Sequence[Sequence[Candidate]]) -> list[Candidate]:
     return list(merged.values())
 
 
-def _topics(faqs: Sequence[Faq]) -> list[list[Faq]]:
-    topics: dict[object, list[Faq]] = {}
-    for faq in faqs:
-        topics.setdefault(faq.names or faq.question, []).append(faq)
-    return list(topics.values())
+def _highest(scores: Vectors, among: NDArray[np.intp], count: int) -> list[int]:
+    return list(among[np.argsort(-scores[among], kind="stable")[:count]].tolist())
 
 
 def _fit(faq: Faq, need: Need) -> float:

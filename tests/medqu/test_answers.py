@@ -26,6 +26,8 @@ TOPICS = [
     ("Amoxicillin",),
     ("Acute lymphoblastic leukemia (ALL)",),
     ("Gout",),
+    ("Morphine overdose",),
+    ("Morphine Oral",),
     ("Heroin", "Horse"),
 ]
 FAQS = [
@@ -44,9 +46,8 @@ def index(tmp_path_factory):
 
 def judge(entails):
     """Stands in for a model, entailing the FAQs that `entails` accepts."""
-    words = SimpleNamespace(encode=lambda text, **_: text.split())
     return SimpleNamespace(
-        tokenizer=SimpleNamespace(question=str.split, limit=1024, backend=words),
+        tokenizer=SimpleNamespace(question=str.split, limit=1024),
         entail=lambda pairs: [
             Verdict(entails(faq), 0.9 if entails(faq) else 0.1) for _, faq in pairs
         ],
@@ -60,6 +61,8 @@ def judge(entails):
         ("What are the treatments for hepatitis A?", "How to treat Hepatitis A ?"),
         ("Is there a cure for hepatitis B?", "How to treat Hepatitis B ?"),
         ("Where can I find information on amoxicilin?", "What is Amoxicillin ?"),
+        ("Where can I find information on Amoxil?", "What is Amoxicillin ?"),
+        ("Where can I find information on morphine?", "What is Morphine Oral ?"),
         ("What causes ALL?", "What causes Acute lymphoblastic leukemia (ALL) ?"),
         ("What causes all of this?", None),
         ("IS THAT ALL?", None),
@@ -80,6 +83,18 @@ def test_retrieval_finds_the_topic_and_the_type(index, summary, first):
 def test_both_parts_of_a_question_are_answered_first(index, summary, expected):
     found = answer(judge(lambda faq: True), summary, summary, Collection(index, ""), most=2)
     assert {match.answer for match in found.matches} == expected
+
+
+def test_a_clinics_faq_is_found_in_other_words():
+    questions = ["What are your opening hours?", "Where can I park?", "Do you take my insurance?"]
+    own = FaqIndex.build([Faq(question, "", "", "") for question in questions])
+    assert (
+        interleaved(own.search("Is there a parking garage for cars?"))[0].faq.question
+        == questions[1]
+    )
+    assert (
+        interleaved(own.search("Which health plans are accepted?"))[0].faq.question == questions[2]
+    )
 
 
 def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
