@@ -155,7 +155,9 @@ class Run:
             return
         self.model.eval()
         with torch.no_grad(), self._autocast():
-            dev = score_dev(self.model, self.tokenizer, self.dev, self.recipe)
+            dev = score_dev(
+                self.model, self.tokenizer, self.dev, self.data.dev.entailment, self.recipe
+            )
             kept = self.state.best_score is None or dev.score > self.state.best_score
             line: dict[str, object] = {"epoch": epoch, "kept": kept}
             line |= {f"dev_{name}": round(value, 2) for name, value in dev.measures.items()}

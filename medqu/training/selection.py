@@ -1,15 +1,18 @@
 """Scoring a model on dev, to choose its best epoch and calibrate its probabilities."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from medqu import metrics
+from medqu.data.pairs import Pair
 from medqu.inference.batching import map_batches
 from medqu.inference.torch_runtime import TorchRuntime
 from medqu.models.config import Calibration
 from medqu.models.network import Network
+from medqu.support import support
 from medqu.tokens import Tokenizing
 from medqu.training.batches import entailment_examples
 from medqu.training.dataset import Split
@@ -27,8 +30,13 @@ class DevResult:
     calibration: Calibration
 
 
-def score_dev(model: Network, tokenizer: Tokenizing, dev: Split, recipe: Recipe) -> DevResult:
-    """Summaries are decoded greedily here, which takes a fraction of the time."""
+def score_dev(
+    model: Network, tokenizer: Tokenizing, dev: Split, published: Sequence[Pair], recipe: Recipe
+) -> DevResult:
+    """Summaries are decoded greedily here, which takes a fraction of the time.
+
+    `published` are the entailment pairs of dev that were not derived from summaries.
+    """
     runtime = TorchRuntime(model, tokenizer)
     measures: dict[str, float] = {}
     weight = {"rouge": 1.0, "accuracy": 0.0}.get(recipe.training.select_by, recipe.summary_weight)
@@ -39,19 +47,39 @@ def score_dev(model: Network, tokenizer: Tokenizing, dev: Split, recipe: Recipe)
         rouge = metrics.rouge([pair.faq for pair in dev.summaries], list(map(tokenizer.text, ids)))
         measures |= {kind: float(rouge[kind].mean()) for kind in metrics.ROUGE_TYPES}
     calibration = Calibration()
-    if examples := entailment_examples(dev.entailment, tokenizer):
-        rows, labels = [e.source for e in examples], [e.target for e in examples]
-        logits = map_batches(runtime.entailment_logits, rows, runtime.batch_tokens)
-        calibration = platt_scaling(logits, labels)
+    if rows := [(p, e.source) for p in dev.entailment for e in entailment_examples([p], tokenizer)]:
+        pairs, sources = zip(*rows, strict=True)
+        logits = map_batches(runtime.entailment_logits, sources, runtime.batch_tokens)
+        labels = [pair.entails for pair in pairs]
+        used = calibration_rows(pairs, set(published) if recipe.data.negatives == "hard" else set())
+        calibration = platt_scaling([logits[n] for n in used], [labels[n] for n in used])
         verdicts = [calibration.scale * logit + calibration.shift >= 0 for logit in logits]
         measures["accuracy"] = float(metrics.accuracy(labels, verdicts)["accuracy"].mean())
     score = weight * measures.get("rougeL", 0) + (1 - weight) * measures.get("accuracy", 0)
     return DevResult(score, measures, calibration)
 
 
+def calibration_rows(pairs: Sequence[Pair], published: Container[Pair]) -> list[int]:
+    """The published pairs without the negatives on another topic, if enough are left; else all.
+
+    The FAQs that a user checks are on the question's topic. Easy negatives, and pairs derived as in
+    training, would make the model look surer than it is on those.
+    """
+    hard = [
+        number
+        for number, pair in enumerate(pairs)
+        if pair in published and (pair.entails or support(pair.chq, pair.faq).kept)
+    ]
+    return hard if _enough([pairs[n].entails for n in hard]) else list(range(len(pairs)))
+
+
+def _enough(labels: list[bool]) -> bool:
+    return min(labels.count(True), labels.count(False)) >= _FEWEST_TO_CALIBRATE
+
+
 def platt_scaling(logits: list[float], labels: list[bool]) -> Calibration:
     """A logistic fit with both labels weighted equally; none where dev is too small to trust."""
-    if min(labels.count(True), labels.count(False)) < _FEWEST_TO_CALIBRATE:
+    if not _enough(labels):
         return Calibration()
     fit = LogisticRegression(class_weight="balanced").fit(np.reshape(logits, (-1, 1)), labels)
     scale, shift = float(fit.coef_[0, 0]), float(fit.intercept_[0])

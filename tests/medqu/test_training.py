@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import medqu
+from medqu.data.pairs import Pair
 from medqu.models.adapters import merge_adapters
 from medqu.models.checkpoint import load_model, save_model
 from medqu.models.config import ModelConfig
@@ -23,7 +24,7 @@ from medqu.training.loop import train
 from medqu.training.objective import loss_terms
 from medqu.training.optimizers import learning_rate
 from medqu.training.recipe import RECIPES, Recipe, Training
-from medqu.training.selection import platt_scaling
+from medqu.training.selection import calibration_rows, platt_scaling
 from storage.errors import InputError
 from tests.fixtures.models import PAIRS
 from tests.fixtures.servers import free_port
@@ -225,3 +226,13 @@ def test_schedule_rises_then_falls():
 def test_calibration_finds_the_boundary_between_the_labels():
     fit = platt_scaling([4.0, 5.0] * 10 + [1.0, 2.0] * 30, [True] * 20 + [False] * 60)
     assert -fit.shift / fit.scale == pytest.approx(3, abs=0.05)
+
+
+def test_calibration_leaves_out_easy_and_derived_pairs_while_enough_remain():
+    true, near, far, derived = (
+        Pair("Is there a cure for gout?", faq, faq.startswith("How"))
+        for faq in ("How is gout treated?", "What causes gout?", "What causes acne?", "How so?")
+    )
+    pairs = [true, near, far, derived] * 10
+    assert [pairs[n] for n in calibration_rows(pairs, {true, near, far})] == [true, near] * 10
+    assert calibration_rows(pairs[4:], {true, near, far}) == list(range(36))
