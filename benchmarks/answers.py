@@ -82,6 +82,7 @@ def dev() -> None:
         {n: [[page(f.url) for f in each] for each in found[n]] for n in found},
         list(judged.values()),
     )
+    unanswerable("unanswerable_dev.txt")
 
 
 def topics() -> None:
@@ -108,10 +109,14 @@ def test() -> None:
         sorted(indexed & set(own), key=own.get, reverse=True) for own in grades
     ]
     report(keys, grades)
-    unanswerable = Path(__file__).with_name("unanswerable.txt").read_text("utf-8").splitlines()[1:]
-    answers = medqu.load("mtl").answer(unanswerable)
+    unanswerable("unanswerable.txt")
+
+
+def unanswerable(file: str) -> None:
+    questions = Path(__file__).with_name(file).read_text("utf-8").splitlines()[1:]
+    answers = medqu.load("mtl").answer(questions)
     print(f"No match for {sum(not a.matches for a in answers)} of {len(answers)} unanswerable ones")
-    for question, answer in zip(unanswerable, answers, strict=True):
+    for question, answer in zip(questions, answers, strict=True):
         if answer.matches:
             print(f"  {question} -> {answer.matches[0].question}")
 

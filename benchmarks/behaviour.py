@@ -1,7 +1,8 @@
 """A behavioural suite of model-written cases, kept apart from the training pairs.
 
 A case passes if the summary matches every pattern in `must` and not `must_not`. Text that is no
-English question passes if it gets a notice and no summary.
+English question passes if it gets a notice and no summary. Failures of the `dev` cases have guided
+which training pairs were written; those of the `test` cases have not.
 """
 
 import re
@@ -20,7 +21,7 @@ def passes(case, summary: str) -> bool:
 
 
 if __name__ == "__main__":
-    cases = read_table(Path(__file__).with_suffix(".tsv")).frame
+    cases = read_table(Path(__file__).with_suffix(".tsv"), ["question"]).frame
     cases["question"] = cases["question"].str.replace("\\n", "\n")
     for name in ("baseline", "mtl"):
         summaries = medqu.load(name).summarize(cases["question"])
@@ -29,4 +30,4 @@ if __name__ == "__main__":
         if not case.mtl:
             print(f"mtl fails ({case.kind}): {case.question[:70]!r} -> {summary}")
     print(cases.groupby("kind", sort=False)[["baseline", "mtl"]].agg(["sum", "count"]))
-    print(cases[["baseline", "mtl"]].sum().to_string(), f"of {len(cases)}")
+    print(cases.groupby("set")[["baseline", "mtl"]].agg(["sum", "count"]))

@@ -20,6 +20,8 @@ _MESSAGE_LABEL = re.compile(r"(?:^|\n)[ \t]*(?i:MESSAGE):|\bMESSAGE:")
 _SHOUTED_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
 _QUIET_WORD = re.compile(r"[a-z]{2,}")
 _FEWEST_SHOUTED = 3
+_LONG_WORD = re.compile(r"\w{6,}")
+_FUSED_START = re.compile(r"(Can|Could|Is|Are|Does|Should|Will)(\w{5,})")
 _SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
 
 
@@ -38,6 +40,20 @@ def _unshouted(text: str) -> str:
     if shouted < _FEWEST_SHOUTED or shouted < 2 * len(_QUIET_WORD.findall(text)):
         return text
     return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
+
+
+def unfused(summary: str, question: str) -> str:
+    """Mend "Canrazodone" where the question starts with "Trazodone".
+
+    A first word has no space before it, so it is other tokens than elsewhere, and BART may copy it
+    without its first one.
+    """
+    prepared = prepare(question)
+    first, fused = _LONG_WORD.match(prepared), _FUSED_START.match(summary)
+    if not (first and fused) or fused[0].lower() in prepared.lower():
+        return summary
+    lost = first[0].lower().removesuffix(fused[2].lower())
+    return f"{fused[1]} {first[0]}{summary[fused.end() :]}" if len(lost) in (1, 2) else summary
 
 
 class Tokenizing(Protocol):

@@ -19,6 +19,7 @@ class Collection:
 
     index: FaqIndex
     caveat: str
+    people_only: bool = False
 
 
 def open_collection(faq: str | Path | None = None) -> Collection:
@@ -36,7 +37,7 @@ def _medquad() -> Collection:
         "Answers are from MedQuAD, a dated snapshot of US government health sites published in "
         "2019. Guidance may have changed and links may have moved."
     )
-    return Collection(FaqIndex.load(folder), caveat)
+    return Collection(FaqIndex.load(folder), caveat, people_only=True)
 
 
 def _index_medquad(folder: Path) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bm25s
 import numpy as np
@@ -28,7 +28,8 @@ _MOST_NEEDS = 4
 _IN_CLAUSE, _IN_SUMMARY, _IN_ORIGINAL = 1.0, 0.85, 0.25  # what a term is worth where it is found
 _LEAST_COVERED = 0.4  # of a topic's name, by IDF: "heart" alone does not name "heart block"
 # The cosine at which a topic needs no word in common. A name says less than a whole question.
-_ALIKE_NAME, _ALIKE_QUESTION = 0.5, 0.3
+_ALIKE_NAME, _ALIKE_QUESTION = 0.62, 0.3
+_UNLIKE = 0.33  # below this, part of a name is there by chance: "long covid" and "long bones"
 _MEANING = 0.6  # the embeddings' share of a topic's score
 _SCATTERED = 0.75  # the factor for a name whose words stand apart
 _ASKED, _SECOND_BEST, _GENERAL = 1.4, 1.35, 1.2  # factors for an FAQ's type
@@ -41,6 +42,14 @@ class Candidate:
     faq: Faq
     name: str
     score: float
+
+
+class _Mention(NamedTuple):
+    """How well a topic's name is matched by the question's words."""
+
+    score: float
+    name: str
+    whole: bool = False  # all of it is in the summary
 
 
 class FaqIndex:
@@ -122,10 +131,10 @@ class FaqIndex:
 
     def _named_topics(
         self, names: list[tuple[Name, bool]], worth: dict[str, float]
-    ) -> dict[int, tuple[float, str]]:
+    ) -> dict[int, _Mention]:
         """Each topic's best score and name. `names` come with whether each stood as one phrase."""
         idf = self._vocabulary.idf
-        best: dict[int, tuple[float, str]] = {}
+        best: dict[int, _Mention] = {}
         for name, as_phrase in names:
             shared = [term for term in name.terms if term in worth]
             covered = sum(idf[term] for term in shared) / sum(idf[term] for term in name.terms)
@@ -133,24 +142,24 @@ class FaqIndex:
                 continue
             score = covered**2 * sum(idf[term] * worth[term] for term in shared)
             score *= name.weight * (1 if as_phrase else _SCATTERED)
-            if score > best.get(name.topic, (0.0,))[0]:
-                best[name.topic] = (score, name.text)
+            if name.topic not in best or score > best[name.topic].score:
+                whole = all(worth.get(term, 0) >= _IN_SUMMARY for term in name.terms)
+                best[name.topic] = _Mention(score, name.text, whole)
         return best
 
-    def _ranked(
-        self, named: dict[int, tuple[float, str]], alike: Vectors, need: Need
-    ) -> list[Candidate]:
+    def _ranked(self, named: dict[int, _Mention], alike: Vectors, need: Need) -> list[Candidate]:
         least = _ALIKE_NAME if self.faqs[0].names else _ALIKE_QUESTION
         similar = _highest(alike, np.flatnonzero(alike >= least), _TITLES_SEARCHED)
-        topics = {topic: (0.0, title(self._topics[topic])) for topic in similar} | named
-        top = max((score for score, _ in named.values()), default=1.0)
+        topics = {topic: _Mention(0, title(self._topics[topic])) for topic in similar} | named
+        top = max((mention.score for mention in named.values()), default=1.0)
         most_alike = max(least, float(alike.max()))
         scores = {
             topic: (1 - _MEANING) * score / top + _MEANING * float(alike[topic]) / most_alike
-            for topic, (score, _) in topics.items()
+            for topic, (score, _, whole) in topics.items()
+            if whole or alike[topic] >= _UNLIKE
         }
         candidates = [
-            Candidate(faq, topics[topic][1], scores[topic] * _fit(faq, need))
+            Candidate(faq, topics[topic].name, scores[topic] * _fit(faq, need))
             for topic in sorted(scores, key=lambda topic: -scores[topic])[:_TOPICS_KEPT]
             for faq in self._topics[topic]
         ]

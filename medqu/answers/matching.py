@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from medqu.answers.animals import about_an_animal
+from medqu.answers.brands import with_generics
 from medqu.answers.collection import Collection
 from medqu.answers.index import Candidate, interleaved
+from medqu.data.faqs import MAX_QUESTION
 from medqu.notices import NO_QUESTION, NOT_ENGLISH
 
 if TYPE_CHECKING:
@@ -16,10 +19,11 @@ EMERGENCY = (
 )
 NO_MATCH = "No match: no FAQ in the collection answers this question."
 AT_THE_LINK = "The answer is at the link."
-_TOKEN_BUDGET = 750  # that the entailment model reads for one question, over all its candidates
+_TOKEN_BUDGET = 700  # that the entailment model reads for one question, over all its candidates
 _FEWEST_CHECKED, _MOST_CHECKED = 3, 12
-_USUAL_FAQ, _LONGEST_FAQ = 14, 150  # in tokens
-_WITHIN = 0.75  # how far a candidate's score may fall below the best one's for the same need
+_USUAL_FAQ = 14  # tokens
+_WITHIN = 0.45  # how far a candidate's score may fall below the best one's for the same need
+_TRUST = 0.3  # the power of the probability in a match's rank; retrieval knows the topic better
 
 
 @dataclass(frozen=True)
@@ -56,27 +60,25 @@ def entailed(
     model: "Model", question: str, summary: str, collection: Collection
 ) -> list[tuple[Candidate, float]]:
     """The entailed candidates with their probabilities; the best for each need come first."""
-    if summary == NOT_ENGLISH:
+    if summary == NOT_ENGLISH or (collection.people_only and about_an_animal(question)):
         return []
-    summary = question if summary == NO_QUESTION else summary  # an FAQ may still meet a request
+    if summary == NO_QUESTION:  # a request, such as to cancel, may still have its FAQ
+        summary = question[:MAX_QUESTION]
     by_need = [
         [candidate for candidate in found if candidate.score >= found[0].score - _WITHIN]
         for found in collection.index.search(summary, question)
     ]
-    length = len(model.tokenizer.question(question))
-    affordable = _TOKEN_BUDGET // (length + _USUAL_FAQ)
+    premise = _premise(model, question, summary)
+    affordable = _TOKEN_BUDGET // (len(model.tokenizer.question(premise)) + _USUAL_FAQ)
     worded = {c.faq: _worded(model, c, f"{question} {summary}") for c in interleaved(by_need)}
-    wordings = list(dict.fromkeys(worded.values()))
-    wordings = wordings[: min(_MOST_CHECKED, max(_FEWEST_CHECKED, affordable))]
-    # A question that only just fits the model leaves no room for an FAQ; its summary stands in.
-    premise = question if length + _LONGEST_FAQ <= model.tokenizer.limit else summary
+    wordings = list(dict.fromkeys(worded.values()))[: min(_MOST_CHECKED, max(1, affordable))]
     verdicts = model.entail([(premise, wording) for wording in wordings])
     accepted = {w: v.probability for w, v in zip(wordings, verdicts, strict=True) if v.entails}
     chance = {faq: accepted[wording] for faq, wording in worded.items() if wording in accepted}
 
     def reranked(found: Sequence[Candidate]) -> list[Candidate]:
         kept = [c for c in found if c.faq in chance]
-        kept = [replace(c, score=c.score * chance[c.faq]) for c in kept]
+        kept = [replace(c, score=c.score * chance[c.faq] ** _TRUST) for c in kept]
         return sorted(kept, key=lambda candidate: -candidate.score)
 
     return [(c, chance[c.faq]) for c in interleaved([reranked(found) for found in by_need])]
@@ -92,6 +94,14 @@ def answer(
         match = Match(faq.question, faq.answer, faq.url, probability, faq.source)
         matches.setdefault(faq.question.casefold(), match)
     return Answer(summary, list(matches.values())[:most], collection.caveat)
+
+
+def _premise(model: "Model", question: str, summary: str) -> str:
+    """What is to entail the FAQs: the question, or its summary if too few could be checked."""
+    longest = min(_TOKEN_BUDGET // _FEWEST_CHECKED - _USUAL_FAQ, model.tokenizer.limit // 2)
+    return with_generics(
+        question if len(model.tokenizer.question(question)) <= longest else summary
+    )
 
 
 def _worded(model: "Model", candidate: Candidate, asked: str) -> str:

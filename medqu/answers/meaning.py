@@ -1,15 +1,16 @@
 """Sentence embeddings from all-MiniLM-L6-v2 (Apache 2.0), to find a topic in other words."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from medqu.cache import cached_folder
 from medqu.inference.batching import map_batches
 from medqu.inference.onnx_runtime import open_session
 from medqu.tokens import Tokens
@@ -22,17 +23,22 @@ Vectors = NDArray[np.float32]
 
 @cache
 def _encoder() -> tuple[Tokenizer, Any]:
-    try:
-        words, graph = (
-            hf_hub_download(_MODEL, file, revision=_REVISION)
-            for file in ("tokenizer.json", "onnx/model.onnx")
-        )
-    except OSError:
-        raise InputError(f"{_MODEL} could not be loaded; check the connection.") from None
-    tokenizer = Tokenizer.from_file(words)
+    folder = cached_folder(f"embeddings/{_REVISION[:12]}", _download)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MOST_TOKENS)
-    return tokenizer, open_session(Path(graph), fused=False)
+    return tokenizer, open_session(folder / "model.onnx", fused=False)
+
+
+def _download(folder: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    for file in ("tokenizer.json", "onnx/model.onnx"):
+        try:
+            downloaded = hf_hub_download(_MODEL, file, revision=_REVISION)
+        except OSError:
+            raise InputError(f"{_MODEL} could not be downloaded; check the connection.") from None
+        shutil.copy(downloaded, folder / Path(file).name)
 
 
 def embed(texts: Sequence[str], advance: Callable[[float], None] = lambda share: None) -> Vectors:

@@ -12,7 +12,7 @@ from medqu.inference.batching import Pooled, map_batches
 from medqu.inference.runtimes import open_runtime
 from medqu.models.config import model_folder, read_config
 from medqu.progress import console
-from medqu.tokens import Tokens
+from medqu.tokens import Tokens, unfused
 from storage.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,9 +53,10 @@ class Model:
     def summarize(self, texts: Iterable[str], advance: Advance = None) -> list[str]:
         """Each question's summary. An empty or overlong question raises InputError."""
         self.require(summaries=True)
-        rows = _encoded(self.tokenizer.question, zip(_listed(texts)))
+        questions = _listed(texts)
+        rows = _encoded(self.tokenizer.question, zip(questions))
         written = map_batches(self._generate, rows, self.runtime.batch_tokens, advance)
-        return [self.tokenizer.text(ids) for ids in written]
+        return list(map(unfused, map(self.tokenizer.text, written), questions))
 
     def entail(self, pairs: Iterable[tuple[str, str]], advance: Advance = None) -> list[Verdict]:
         """A verdict for each (question, FAQ)."""

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import medqu
 from medqu.answers.collection import Collection
 from medqu.answers.index import FaqIndex, interleaved
 from medqu.answers.matching import EMERGENCY, Answer, Match, answer
@@ -11,6 +12,7 @@ from medqu.data import medquad
 from medqu.data.faqs import Faq
 from medqu.display import answer_html
 from medqu.inference.model import Verdict
+from medqu.notices import NO_QUESTION, NOT_ENGLISH
 from storage.read_table import read_table
 from tests.fixtures.models import PAIRS, write_faqs
 
@@ -113,6 +115,44 @@ def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
 def test_a_synonym_stands_for_its_topic_unless_it_is_an_everyday_word(index, asked, topic, matches):
     found = answer(judge(lambda faq: topic in faq), asked, asked, Collection(index, ""), most=3)
     assert len(found.matches) == matches
+
+
+@pytest.mark.parametrize(
+    ("question", "summary", "premises"),
+    [
+        ("Is Amoxil safe?", "Is Amoxil safe?", {"Is Amoxil (amoxicillin) safe?"}),
+        ("My gout is back. " * 60, "What causes gout?", {"What causes gout?"}),
+        ("Send me the gout leaflet.", NO_QUESTION, {"Send me the gout leaflet."}),
+        ("¿Qué es gout?", NOT_ENGLISH, set()),
+    ],
+)
+def test_what_the_faqs_are_checked_against(index, question, summary, premises):
+    model, seen = judge(lambda faq: True), []
+    model.entail = lambda pairs: seen.extend(pairs) or [Verdict(True, 0.9)] * len(pairs)
+    found = answer(model, question, summary, Collection(index, ""), most=3)
+    assert ({premise for premise, _ in seen}, bool(found.matches)) == (premises, bool(premises))
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered"),
+    [
+        ("My old dog has gout. What causes gout?", False),
+        ("Can I give my cat amoxicillin?", False),
+        ("My dog has gout. Can I catch gout?", True),
+        ("My cat is heavy and I have gout. What causes gout?", True),
+    ],
+)
+def test_an_animal_gets_no_answer_that_was_written_for_people(index, asked, answered):
+    for collection, expected in (
+        (Collection(index, "", True), answered),
+        (Collection(index, ""), True),
+    ):
+        assert bool(answer(judge(bool), asked, asked, collection, most=1).matches) == expected
+
+
+def test_asking_for_no_match_is_refused(tiny_model):
+    with pytest.raises(medqu.InputError, match="one match at least"):
+        medqu.load(tiny_model).answer(["What is gout?"], most=0)
 
 
 def test_answers_stay_text_and_only_web_addresses_are_links():

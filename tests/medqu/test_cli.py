@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from medqu import metrics
+from medqu.notices import NOT_ENGLISH
 from storage.read_table import read_table
 from storage.write_table import write_table
 from tests.fixtures.models import PAIRS
@@ -154,3 +155,17 @@ def test_a_prepared_model_runs_without_torch_or_telemetry(tiny_model, tmp_path, 
     )
     out = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert out.splitlines() == [PAIRS[0][1], "False 1"]
+
+
+def test_a_notice_is_a_note_and_no_summary(command, tiny_model, tmp_path, monkeypatch):
+    def summarize(_, texts, advance):
+        return [NOT_ENGLISH if text == "¿Qué?" else "What is gout?" for text in texts]
+
+    monkeypatch.setattr("medqu.inference.model.Model.summarize", summarize)
+    (tmp_path / "in.csv").write_text("question\n¿Qué?\nGout?\n", "utf-8")
+    options = ["--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv"]
+    assert command("medqu", "summarize", "--model", tiny_model, *options)[0] == 0
+    assert read_table(tmp_path / "out.csv").frame.to_numpy().tolist() == [
+        ["¿Qué?", "", NOT_ENGLISH],
+        ["Gout?", "What is gout?", ""],
+    ]

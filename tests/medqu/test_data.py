@@ -13,7 +13,7 @@ from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.pairs import Pair
 from medqu.data.question_types import focus_of
 from medqu.models.systems import build_tokenizer
-from medqu.tokens import prepare
+from medqu.tokens import prepare, unfused
 from medqu.training.dataset import read_dataset
 from medqu.training.recipe import Data, Recipe
 from storage.errors import InputError
@@ -141,6 +141,19 @@ def test_download_is_checked_and_heals(tmp_path, monkeypatch):
 )
 def test_mail_labels_are_removed(typed, prepared):
     assert prepare(typed) == prepared
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "mended"),
+    [
+        ("SUBJECT: Trazodone\nMESSAGE: safe?", "Canrazodone harm?", "Can Trazodone harm?"),
+        ("Candesartan. Is it safe?", "Candesartan: is it safe?", "Candesartan: is it safe?"),
+        ("Tretinoin or isotretinoin?", "Isotretinoin or not?", "Isotretinoin or not?"),
+        ("Tretinoin. Is it safe?", "Is tretinoin safe?", "Is tretinoin safe?"),
+    ],
+)
+def test_a_first_word_that_lost_its_start_is_mended(question, written, mended):
+    assert unfused(written, question) == mended
 
 
 def test_typed_special_tokens_are_text(tokenizer):
