@@ -13,6 +13,7 @@ import zipfile
 import pytest
 from gradio_client import Client
 
+from medqu.notices import NO_QUESTION, NOT_ENGLISH
 from storage.read_table import read_table
 from tests.fixtures.pages import download, get_started, heading, rate
 from tests.fixtures.servers import ROOT, App
@@ -80,6 +81,12 @@ def test_the_whole_job_and_then_without_a_network(programs, tmp_path, public_dat
     assert re.search("treatments for Marfan", matched)
     assert "No match" in run("medqu", "answer", "How do I sharpen the blades of my lawnmower?")
 
+    notices = ["Hoy tengo fiebre y mucha tos, ¿qué hago?", "See you at the station at noon."]
+    assert [run("medqu", "summarize", text).strip() for text in notices] == [
+        NOT_ENGLISH,
+        NO_QUESTION,
+    ]
+
     # From here on the hub is out of reach, and the base's cache is empty.
     app.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
     with app:
@@ -106,6 +113,7 @@ def test_the_whole_job_and_then_without_a_network(programs, tmp_path, public_dat
         assert re.search(
             r"treat.*psoriasis|psoriasis.*treat", client.predict(asked, api_name="/summarize")
         )
+        assert "soriasis" in client.predict(asked, api_name="/answer")["matches"][0]["question"]
         faqs = [
             "What are the treatments for psoriasis?",
             "Is psoriasis inherited?",
