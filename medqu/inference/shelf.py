@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from medqu.inference.tables import summaries_or_notes
 from storage.errors import InputError, listing
 
 _WARM_UP = "What is gout?"
+_HEAD_START = 1.5  # seconds for the first page, since opening a model holds up every other thread
 
 
 class ModelShelf:
@@ -28,9 +30,10 @@ class ModelShelf:
         return list(self._sources)
 
     def load_in_background(self) -> None:
-        """Load the models one after the other."""
+        """Load the models one after the other. One that is asked for sooner loads at once."""
 
         def load_all() -> None:
+            time.sleep(_HEAD_START)
             for name in self._sources:
                 with suppress(InputError):
                     self.get(name)
