@@ -18,7 +18,7 @@ from medqu.tokens import checked_text
 from storage.errors import InputError, StorageError
 
 MAX_WAITING = 32
-_AT_ONCE = 8  # requests that wait for a model together are run as one batch
+AT_ONCE = 8  # requests that wait for a model together are run as one batch
 Withheld = Callable[[str, gr.Request], bool]  # whether to decline this text from this caller
 
 # These examples are model-written.
@@ -110,7 +110,7 @@ def demo_page(
 ) -> gr.Blocks:
     """The page, which is up before any model is. Without `faqs`, answers are MedQuAD's."""
     demo = Demo(shelf, withheld, faqs)
-    queued: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": _AT_ONCE}
+    queued: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": AT_ONCE}
     shown: dict[str, Any] = queued | {"api_visibility": "private"}
     with gr.Blocks(title="MedQU", analytics_enabled=False) as page:
         gr.HTML(header + _CAUTION)

@@ -1,5 +1,6 @@
 """A BART-large of random weights, to time a machine that can download nothing."""
 
+import json
 from pathlib import Path
 
 import torch
@@ -23,11 +24,14 @@ def save_random_model(folder: Path) -> Path:
     texts = [pair.chq for pair in bench_pairs("summary", 100)]
     pieces.train_from_iterator(texts, min_frequency=1, special_tokens=specials, show_progress=False)
     pieces.save_model(str(base))
+    config, learnt = BartConfig(), pieces.get_vocab()
+    unused = {f"unused{n}": n for n in range(len(learnt), config.vocab_size)}
+    (base / "vocab.json").write_text(json.dumps(learnt | unused), "utf-8")
     BartTokenizer.from_pretrained(base).save_pretrained(base)
     torch.manual_seed(0)
-    BartForConditionalGeneration(BartConfig()).save_pretrained(base)
+    BartForConditionalGeneration(config).save_pretrained(base)
     architecture = Architecture(base=str(base))
     decoding = Decoding(min_tokens=_SUMMARY, max_tokens=_SUMMARY)
-    config = ModelConfig(model=architecture, decoding=decoding)
-    save_model(build_network(architecture), config, folder / "random")
+    settings = ModelConfig(model=architecture, decoding=decoding)
+    save_model(build_network(architecture), settings, folder / "random")
     return folder / "random"

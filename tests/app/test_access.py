@@ -18,7 +18,7 @@ from human_eval.example import OUTPUTS
 from human_eval.pages.gate import MAX_OWNER_BODY, MAX_PUBLIC_BODY
 from human_eval.pages.site import build_site
 from human_eval.pages.workspace import ModelAccess, Workspace
-from medqu.demo import MAX_WAITING, demo_page
+from medqu.demo import AT_ONCE, MAX_WAITING, demo_page
 from medqu.inference.shelf import ModelShelf
 from storage.read_table import read_table
 from tests.fixtures.models import PAIRS, write_faqs
@@ -236,7 +236,7 @@ def test_full_demo_queue_refuses_and_does_not_hold_up_rating(lab):
             request = {"fn_index": index, "data": ["gout", "mtl"], "session_hash": "s"}
             statuses = [
                 client.post("/gradio_api/queue/join", json=request).status_code
-                for _ in range(MAX_WAITING + 3)
+                for _ in range(MAX_WAITING + AT_ONCE + 2)
             ]
             assert (set(statuses[:MAX_WAITING]), statuses[-1]) == ({200}, 503)
             assert (

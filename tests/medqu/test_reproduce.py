@@ -44,7 +44,9 @@ def reproduce(command, tiny_base, tiny_bert, tiny_tables, tmp_path, monkeypatch)
         return (
             done[2]
             if status
-            else pd.read_csv(tmp_path / "out" / f"{name}.csv", converters={"note": str})
+            else pd.read_csv(tmp_path / "out" / f"{name}.csv", dtype={"note": object}).fillna(
+                {"note": ""}
+            )
         )
 
     return run
