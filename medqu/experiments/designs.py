@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from medqu.experiments import published
 from medqu.experiments.subjects import Subject
-from medqu.training.recipe import Scale
+from medqu.training.recipe import Recipe, Scale
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ def _lambda(subject: Subject, scale: Scale) -> Design:
 def _low_resource(subject: Subject, scale: Scale) -> Design:
     """Each seed draws another subset, the same one for both systems."""
     whole = len(subject.corpus.splits["train"])
+    whole = min(whole, Recipe.read(_recipes(subject)[0], scale=scale).data.limit or whole)
     sizes = [size for size in (50, 100, 500, 1000) if size < whole]
     curves = []
     for name, recipe in zip(("BART", _OURS), _recipes(subject), strict=True):
@@ -106,7 +107,7 @@ def _low_resource(subject: Subject, scale: Scale) -> Design:
             Row(f"{name}, {n:,} pairs", recipe, (f"limit={n}",), (1, 2, 3, 4), name, n)
             for n in sizes
         ]
-        curves.append([*subsets, Row(f"{name}, all pairs", recipe, curve=name, x=whole)])
+        curves.append([*subsets, Row(f"{name}, {whole:,} pairs", recipe, curve=name, x=whole)])
     single, multi = curves
     return Design(single + multi, list(zip(multi, single, strict=True)))
 

@@ -173,5 +173,10 @@ def test_paper_scale_is_the_papers_settings(command, tmp_path):
         assert (each.summary_weight, each.training.learning_rate, each.training.betas) == expected
         assert (each.model.lora_rank, each.loss.gamma, each.data.limit) == (0, 1e-7, None)
     assert large.training.epochs == 3
+    big = Subject("big", "big", Corpus("summarization", {"train": [None] * 9000}))
+    sizes = [
+        {r.x for r in EXPERIMENTS["low-resource"].design(big, s).rows} for s in ("paper", "cpu")
+    ]
+    assert sizes == [{50, 100, 500, 1000, 9000}, {50, 100, 400}]
     listed = "".join(command("medqu", "reproduce", "--help")[1].split())
     assert all(name in listed for name in EXPERIMENTS)
