@@ -10,7 +10,7 @@ from pathlib import Path
 
 from medqu.data.brought import Brought, lines
 from medqu.data.pairs import Corpus, Pair
-from medqu.data.splitting import question_key, seeded_splits
+from medqu.data.splitting import question_key, split_groups
 from storage.errors import InputError
 
 _ORIGIN = "https://github.com/UCSD-AI4H/Medical-Dialogue-System"
@@ -29,16 +29,16 @@ def read_icliniq() -> Corpus:
 
 def _read(files: list[Path]) -> Corpus:
     """A question that comes again is kept once."""
-    distinct: dict[str, Pair] = {}
+    distinct: dict[str, list[Pair]] = {}
     for file in files:
         for parts in _records(file):
             chq, faq = (" ".join(parts.get(name, ())) for name in ("patient:", "description"))
             pair = Pair(chq, faq.removeprefix("Q. "))
             if (key := question_key(pair)) and any(map(str.isalnum, pair.faq)):
-                distinct.setdefault(key, pair)
+                distinct.setdefault(key, [pair])
     if not distinct:
         raise InputError(f"{files[0]} has no dialogue with a description; use MedDialog's file.")
-    return Corpus("summarization", seeded_splits(list(distinct.values())))
+    return Corpus("summarization", split_groups(distinct))
 
 
 def _records(file: Path) -> Iterator[dict[str, list[str]]]:

@@ -53,6 +53,7 @@ class Runner:
     overrides: Sequence[str] = ()
     bart: str | None = None
     bert: str | None = None
+    _found: dict[str, bool] = field(default_factory=dict, init=False)
 
     def outcome(self, row: Row, subject: Subject, split: str, pairs: list[Pair]) -> Outcome:
         try:
@@ -78,19 +79,21 @@ class Runner:
         settings = [sources_setting(key, subject.source) for key in ("train", "protected")]
         settings += [f"select_by={'rouge' if summaries else 'accuracy'}"]
         settings += [f"summary_weight={best_lambda(subject)}"]
-        whole = plain.data.limit is None and not any("limit=" in s for s in row.settings)
-        if whole and len(subject.corpus.splits["train"]) > _LARGE:
-            settings += [f"epochs={_EPOCHS_OF_LARGE_SETS}"]
         if base := {"bart": self.bart, "bert": self.bert}.get(plain.model.family):
             settings += [f"base={base}"]
         overrides = [*settings, *row.settings, *self.overrides, *changes]
-        return Recipe.read(row.recipe, overrides, self.scale)
+        recipe = Recipe.read(row.recipe, overrides, self.scale)
+        if recipe.data.limit is None and len(subject.corpus.splits["train"]) > _LARGE:
+            return Recipe.read(
+                row.recipe, [f"epochs={_EPOCHS_OF_LARGE_SETS}", *overrides], self.scale
+            )
+        return recipe
 
     def _trained(self, row: Row, subject: Subject, seed: int) -> tuple[Path, list[str]]:
         recipe = self.recipe(row, subject)
         changes, notes = [f"seed={recipe.training.seed + seed - 1}"], []
         for role, source in recipe.data.auxiliary.items():
-            if source in _STAND_INS and not _at_hand(source):
+            if source in _STAND_INS and not self._at_hand(source):
                 changes.append(f"{role}={_STAND_INS[source][0]}")
                 notes.append(_STAND_INS[source][1])
         try:
@@ -108,13 +111,13 @@ class Runner:
         loop.train(recipe, self.output / "runs" / name)
         return self.output / "runs" / name
 
-
-def _at_hand(source: str) -> bool:
-    try:
-        read_corpus(source)
-    except MissingCorpus:
-        return False
-    return True
+    def _at_hand(self, source: str) -> bool:
+        if source not in self._found:
+            try:
+                self._found[source] = bool(read_corpus(source))
+            except MissingCorpus:
+                self._found[source] = False
+        return self._found[source]
 
 
 def _scored(folder: Path, task: Task, split: str, pairs: list[Pair]) -> dict[str, Any]:

@@ -12,13 +12,13 @@ from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.overlap import protected_questions, without
 from medqu.data.own_table import UNSPLIT
 from medqu.data.pairs import Corpus, Pair, Task
+from medqu.data.splitting import train_and_dev
 from medqu.notices import NOTICES
 from medqu.tokens import Tokenizing
 from medqu.training.recipe import Data
 from storage.errors import InputError
-from storage.near_duplicates import QuestionIndex, words
+from storage.near_duplicates import QuestionIndex
 
-_DEV_SHARE = 0.1
 Sizes = dict[str, str | int]
 Drawn = TypeVar("Drawn")
 
@@ -132,16 +132,7 @@ def _split(source: str, data: Data, seed: int) -> Corpus:
         return corpus
     if source not in data.train:
         return Corpus(corpus.task, {"dev": pairs})
-    questions = sorted({words(pair.chq) for pair in pairs})
-    size = min(len(questions) // 2, max(2, round(_DEV_SHARE * len(questions))))
-    held_out = set(Random(seed).sample(questions, size))
-    return Corpus(
-        corpus.task,
-        {
-            "train": [pair for pair in pairs if words(pair.chq) not in held_out],
-            "dev": [pair for pair in pairs if words(pair.chq) in held_out],
-        },
-    )
+    return Corpus(corpus.task, train_and_dev(pairs, seed))
 
 
 def _fits(pair: Pair, tokenizer: Tokenizing) -> bool:
