@@ -8,6 +8,7 @@ from medqu.models.config import Decoding
 from medqu.tokens import Tokens
 
 BEAM_MARGIN = 1.5  # chosen on MeQSum dev
+_TOKENS_AHEAD = 3  # a hypothesis may yet raise its mean with this many that are certain
 _SPARE_OPTIONS = 8  # beyond two per beam, for tokens that turn out to be barred
 
 
@@ -28,9 +29,9 @@ class Hypothesis:
 class BeamSearch:
     """transformers' beam search with early stopping, and optionally with a pruned beam.
 
-    With a `margin`, a hypothesis is dropped once it is that many nats behind the leader or scores
-    below a finished summary, and the search goes on until none is left. Most steps of a summary
-    have one plausible token, so that saves much of the work.
+    With a `margin`, a hypothesis is dropped once it is that many nats behind the leader or can
+    hardly overtake a finished summary, and the search goes on until none is left. Most steps of a
+    summary have one plausible token, so that saves much of the work.
     """
 
     def __init__(
@@ -66,7 +67,8 @@ class BeamSearch:
         if self._margin is not None and going:
             floor = going[0].log_probability - self._margin
             to_beat = max(self.finished, default=(-float("inf"),))[0]
-            going = [h for h in going if h.log_probability >= floor and self._score(h) > to_beat]
+            going = [h for h in going if h.log_probability >= floor]
+            going = [h for h in going if self._score(h, _TOKENS_AHEAD) > to_beat]
         if not candidates:  # every option would repeat an n-gram
             self.finished += [(self._score(h), h.tokens) for h in self.live]
         enough = self._margin is None and len(self.finished) >= beams
@@ -80,8 +82,9 @@ class BeamSearch:
             if self._allowed(so_far.tokens, token):
                 yield Hypothesis((*so_far.tokens, token), so_far.log_probability + score, parent)
 
-    def _score(self, hypothesis: Hypothesis) -> float:
-        return float(hypothesis.log_probability / self._length**self._decoding.length_penalty)
+    def _score(self, hypothesis: Hypothesis, ahead: int = 0) -> float:
+        length = self._length + ahead
+        return float(hypothesis.log_probability / length**self._decoding.length_penalty)
 
     def _allowed(self, tokens: tuple[int, ...], token: int) -> bool:
         if token == self._end and self._length < self._decoding.min_tokens:

@@ -138,6 +138,15 @@ def test_unlikely_endings_do_not_cut_a_likely_summary_short():
     assert (search.best, search.live) == ([0, 5, 6, 7, 8, 9, 10, end], [])
 
 
+def test_a_longer_summary_may_still_overtake_a_finished_one():
+    end, search = 2, BeamSearch([0], 2, Decoding(min_tokens=0), BEAM_MARGIN)
+    search.advance([[5]], [[-0.5]])
+    search.advance([[end, 6]], [[-0.5, -1.0]])
+    for token in (7, 8, end):
+        search.advance([[token]] * len(search.live), [[-0.01]] * len(search.live))
+    assert search.best == [0, 5, 6, 7, 8, end]
+
+
 def test_default_path_says_what_the_model_was_taught(tiny_model):
     model = medqu.load(tiny_model)
     assert model.precision == "int8"
