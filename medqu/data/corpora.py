@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from medqu.data import (
+    graded,
     liveqa,
     meddialog,
     mediqa_qa,
@@ -25,7 +26,9 @@ READERS: dict[str, Callable[[], Corpus]] = {
     "mediqa-rqe": mediqa_rqe.read,
     "liveqa": liveqa.read,
     "written-summaries": written.read_summaries,
+    "written-letters": written.read_letters,
     "written-rqe": written.read_entailment,
+    "graded-faqs": graded.read,
     "healthcaremagic": meddialog.read_healthcaremagic,
     "icliniq": meddialog.read_icliniq,
     "clinical": mediqa_rqe.read_clinical,

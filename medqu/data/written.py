@@ -9,11 +9,21 @@ from medqu.data.pairs import Corpus, Pair
 from storage.read_table import read_table
 
 _FILE = Path(__file__).with_name("model_written.tsv")
+_LETTERS = Path(__file__).with_name("model_letters.tsv")
 
 
 def read_summaries() -> Corpus:
     """Each question with its summary, and texts that have a notice in place of one."""
-    table = read_table(_FILE, ["question"])
+    return _summaries(_FILE)
+
+
+def read_letters() -> Corpus:
+    """Untidy messages like MeQSum's, summarized in the forms that its experts use."""
+    return _summaries(_LETTERS)
+
+
+def _summaries(file: Path) -> Corpus:
+    table = read_table(file, ["question"])
     return Corpus("summarization", {"train": list(map(Pair, table["question"], table["summary"]))})
 
 

@@ -31,13 +31,18 @@ def load_model(folder: Path) -> Network:
     """A saved model, ready to predict."""
     config = read_config(folder)
     model = build_network(config.model, vocabulary=config.vocabulary)
+    load_weights(model, folder)
+    return model.eval()
+
+
+def load_weights(model: Network, folder: Path) -> None:
+    """Give the model the weights that are saved in this folder."""
     try:
         restore_weights(model, load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, ValueError):
         raise InputError(
             f"{folder / WEIGHTS_FILE} is damaged or belongs to another model; restore it."
         ) from None
-    return model.eval()
 
 
 @torch.no_grad()

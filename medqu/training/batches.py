@@ -1,13 +1,15 @@
 """The updates of one epoch. They follow from the seed alone, so a run can resume anywhere."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, starmap, zip_longest
 from random import Random
 from typing import Generic, TypeVar
 
 from medqu.data.pairs import Pair
+from medqu.data.variation import varied
 from medqu.tokens import Tokenizing
 from medqu.training.dataset import Dataset, draw
 from medqu.training.recipe import Recipe
@@ -67,7 +69,8 @@ def epoch_batches(data: Dataset, recipe: Recipe, tokenizer: Tokenizing, epoch: i
 
     other = data.auxiliary.get("other_task", ())
     pairs = data.train.augmented(recipe.data, stream("augment"), recipe.model.entails, other)
-    summaries = written(pairs.summaries, stream("summary")) if recipe.model.summarizes else []
+    versions = varied(pairs.summaries, recipe.data.varied, stream("vary"))
+    summaries = written(versions, stream("summary")) if recipe.model.summarizes else []
     entailment = labelled(pairs.entailment, stream("rqe"))
     answers = labelled(data.auxiliary.get("question_answering", ()), stream("qa"))
     batches = list(starmap(Batch, zip_longest(summaries, entailment, answers, fillvalue=())))
@@ -89,17 +92,22 @@ def _alternating(main: list[Batch], turns: list[list[Batch]], ratio: int) -> Ite
 
 def summary_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[list[int]]]:
     """The encoder reads the CHQ and the decoder writes the FAQ."""
-    return [Example(tokenizer.question(p.chq), tokenizer.summary(p.faq)) for p in pairs]
+    return _fitting(pairs, lambda p: Example(tokenizer.question(p.chq), tokenizer.summary(p.faq)))
 
 
 def entailment_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[bool]]:
     """Encoded as at prediction time."""
+    return _fitting(pairs, lambda p: Example(tokenizer.pair(p.chq, p.faq), p.entails))
+
+
+def _fitting(
+    pairs: Sequence[Pair], encode: Callable[[Pair], Example[Target]]
+) -> list[Example[Target]]:
+    """A derived or varied pair can outgrow the model when its question only just fits."""
     examples = []
     for pair in pairs:
-        try:
-            examples.append(Example(tokenizer.pair(pair.chq, pair.faq), pair.entails))
-        except InputError:  # a derived pair can outgrow the model when its question only just fits
-            continue
+        with suppress(InputError):
+            examples.append(encode(pair))
     return examples
 
 

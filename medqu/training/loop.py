@@ -10,10 +10,11 @@ from accelerate import Accelerator
 
 from medqu.device import choose_device, has_fast_bf16
 from medqu.models.baselines.recurrent import common_words
-from medqu.models.checkpoint import save_model
-from medqu.models.config import ModelConfig
+from medqu.models.checkpoint import load_weights, save_model
+from medqu.models.config import ModelConfig, model_folder, read_config
 from medqu.models.download import pinned
 from medqu.models.multitask import MultiTaskBart
+from medqu.models.network import Network
 from medqu.models.systems import build_network, build_tokenizer
 from medqu.progress import console, progress_bar
 from medqu.training import run_folder
@@ -49,12 +50,28 @@ class Run:
         self.data = read_dataset(recipe.data, self.tokenizer, settings.seed)
         self.dev = self.data.dev.augmented(recipe.data, Random(settings.seed), recipe.model.entails)
         torch.manual_seed(settings.seed)
-        self.model = build_network(recipe.model, settings.dropout, self._vocabulary())
+        self.model = self._starting_model()
         self.model.to(self.accelerator.device)
         self.steps = settings.epochs * updates_per_epoch(self.data, recipe)
         self.trained = [weight for weight in self.model.parameters() if weight.requires_grad]
         self.optimizer = build_optimizer(self.trained, settings)
         self.state = run_folder.resume_state(folder, self.data.digest(), self.model, self.optimizer)
+
+    def _starting_model(self) -> Network:
+        """An untrained network, or the trained one that the recipe starts from."""
+        architecture, settings = self.recipe.model, self.recipe.training
+        if not settings.start_from:
+            return build_network(architecture, settings.dropout, self._vocabulary())
+        start = model_folder(settings.start_from)
+        saved, own = read_config(start), pinned(architecture)
+        if unlike := [key for key, value in saved.model if value != getattr(own, key)]:
+            raise InputError(
+                f"{settings.start_from} has another {unlike[0]} than this recipe; "
+                f"use the recipe that trained it."
+            )
+        model = build_network(architecture, settings.dropout, saved.vocabulary)
+        load_weights(model, start)
+        return model
 
     def _vocabulary(self) -> list[str]:
         if self.recipe.model.family != "lstm":

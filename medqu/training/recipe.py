@@ -22,6 +22,7 @@ class Data(Settings):
     dev: list[str] = Field([], description="Corpora or tables to select on, beside `train`'s own.")
     protected: list[str] = Field([], description="Sets whose test questions are kept out.")
     negatives: Literal["random", "hard"] = Field("random", description="`random` is the paper's.")
+    varied: float = Field(0, ge=0, le=1, description="The chance of a new focus, and of a typo.")
     limit: int | None = Field(None, ge=2, description="Train on this many pairs of each source.")
     dev_limit: int | None = Field(None, ge=2, description="The same for dev.")
     other_task: str | None = Field(None, description="The other task's data, not augmentation.")
@@ -51,6 +52,7 @@ class Loss(Settings):
 class Training(Settings):
     """The optimizer and its schedule."""
 
+    start_from: str | None = Field(None, description="A trained model to go on from.")
     seed: int = Field(1, ge=0)
     epochs: int = Field(4, ge=1)
     batch_size: int = Field(8, ge=1, description="Summaries in one update, over all processes.")

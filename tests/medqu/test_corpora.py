@@ -134,3 +134,16 @@ def test_snli_reads_the_same_in_both_its_formats(public_data, bring, tmp_path):
 def test_auxiliary_sets_have_their_published_sizes(public_data):
     sizes = {n: len(read_corpus(n).splits["train"]) for n in ("clinical", "xquad", "mediqa-qa")}
     assert sizes == {"clinical": 4655, "xquad": 1190, "mediqa-qa": 839}
+
+
+def test_graded_faqs_stay_in_their_questions_splits(public_data):
+    graded, meqsum = read_corpus("graded-faqs").splits, read_corpus("meqsum").splits
+    assert set(graded) == {"train", "dev"}
+    for split, pairs in graded.items():
+        assert {pair.chq for pair in pairs} <= {pair.chq for pair in meqsum[split]}
+    asked = meqsum["train"][321].chq
+    assert {pair.faq: pair.entails for pair in graded["train"] if pair.chq == asked} == {
+        "What are the treatments for Pubic lice ?": True,
+        "How to diagnose Pubic lice ?": False,
+        "What is (are) Pubic lice ?": False,
+    }

@@ -87,17 +87,23 @@ def test_saved_model_loads_to_the_same_outputs(tiny_recipe, tmp_path, rank, shar
 
 
 def test_baseline_sees_the_same_summaries_in_the_same_order(tiny_recipe):
-    both = [first_batches(Recipe.read(tiny_recipe, [f"rqe={rqe}"]))[1] for rqe in ("true", "false")]
+    recipes = [Recipe.read(tiny_recipe, [f"rqe={rqe}", "varied=0.5"]) for rqe in ("true", "false")]
+    both = [first_batches(recipe)[1] for recipe in recipes]
+    assert both[0] != first_batches(Recipe.read(tiny_recipe))[1]
     assert [batch.summaries for batch in both[0]] == [batch.summaries for batch in both[1]]
     assert all(batch.entailment for batch in both[0])
 
 
-def test_shipped_recipes_differ_only_in_the_entailment_task():
-    mtl, baseline = Recipe.read("mtl"), Recipe.read("baseline")
+@pytest.mark.parametrize("run", ["", "-finish"])
+def test_shipped_recipes_differ_only_in_the_entailment_task(run):
+    mtl, baseline = Recipe.read(f"mtl{run}"), Recipe.read(f"baseline{run}")
     assert mtl.model.model_copy(update={"rqe": False}) == baseline.model
-    assert mtl.training.model_copy(update={"rqe_batch_size": None}) == baseline.training
+    own = {"rqe_batch_size", "start_from"}
+    assert mtl.training.model_dump(exclude=own) == baseline.training.model_dump(exclude=own)
+    assert mtl.data.varied == baseline.data.varied
     assert (mtl.decoding, mtl.data.protected) == (baseline.decoding, baseline.data.protected)
-    assert [source for source in mtl.data.train if "rqe" not in source] == baseline.data.train
+    summaries = [name for name in mtl.data.train if name not in ("written-rqe", "graded-faqs")]
+    assert summaries == baseline.data.train
     assert all(
         Recipe.read(p.stem, scale=s) for p in RECIPES.glob("*.toml") for s in ("cpu", "paper")
     )
@@ -207,6 +213,17 @@ def test_training_from_the_entailment_side(tiny_recipe, tmp_path):
     train(Recipe.read(tiny_recipe, settings), tmp_path / "model")
     verdicts = medqu.load(tmp_path / "model").entail([PAIRS[0], (PAIRS[0][0], "What is a cold?")])
     assert [verdict.entails for verdict in verdicts] == [True, False]
+
+
+def test_a_run_goes_on_from_a_trained_model_of_its_own_kind(tiny_recipe, tiny_model, tmp_path):
+    start = [f"start_from={tiny_model}", "learning_rate=1e-7", "epochs=1"]
+    train(Recipe.read(tiny_recipe, [*start, "lora_rank=0"]), tmp_path / "further")
+    assert_same_weights(tiny_model, tmp_path / "further")
+    with pytest.raises(InputError, match="another lora_rank"):
+        train(Recipe.read(tiny_recipe, start), tmp_path / "adapters")
+    with pytest.raises(InputError, match="There is no model"):
+        train(Recipe.read(tiny_recipe, ["start_from=nowhere"]), tmp_path / "adapters")
+    assert not (tmp_path / "adapters").exists()
 
 
 def test_no_folder_is_overwritten(tiny_recipe, tiny_model, tmp_path):
