@@ -1,6 +1,5 @@
-"""How good the answers are. Its commands `dev` and `topics` are for tuning; `test` is not."""
+"""How good the answers are. Its commands `dev` and `graded` are for tuning; `test` is not."""
 
-import re
 import sys
 import time
 from dataclasses import replace
@@ -15,12 +14,12 @@ from medqu.answers.collection import open_collection
 from medqu.answers.index import FaqIndex, interleaved
 from medqu.answers.matching import entailed
 from medqu.data import medquad
-from medqu.data.corpora import read_corpus, read_split
+from medqu.data.corpora import read_split
+from medqu.data.graded import graded_faqs
 from medqu.data.mediqa_qa import graded_answers
 from medqu.data.overlap import protected_questions
 from medqu.metrics import bootstrap_interval
 from storage.near_duplicates import QuestionIndex
-from storage.read_table import read_table
 
 
 def measures(ranked: list[str], grades: dict[str, int]) -> dict[str, float]:
@@ -85,18 +84,17 @@ def dev() -> None:
     unanswerable("unanswerable_dev.txt")
 
 
-def topics() -> None:
-    """How often the first FAQ has the model-labelled topic of a guarded MeQSum question."""
-    labels, splits = (
-        read_table(Path(__file__).with_name("topics.tsv"), ["row", "topic"]),
-        read_corpus("meqsum").splits,
+def graded() -> None:
+    """Guarded MeQSum dev, by a model's grades of what earlier searches found."""
+    judged = {}
+    for row in graded_faqs():
+        if row.split == "dev":
+            judged.setdefault(row.asked, {})[row.faq.question.casefold()] = row.grade
+    found = rankings([pair.chq for pair in judged], None)
+    report(
+        {n: [[f.question.casefold() for f in each] for each in found[n]] for n in found},
+        list(judged.values()),
     )
-    rows = splits["test"] + splits["train"] + splits["dev"]
-    index, right = open_collection().index, 0
-    for row, topic in zip(labels["row"].astype(int), labels["topic"], strict=True):
-        first = interleaved(index.search(rows[row].faq, rows[row].chq))[:1]
-        right += any(re.search(topic, found.faq.names[0], re.IGNORECASE) for found in first)
-    print(f"By the reference summary: {right} of {len(labels.frame)}")
 
 
 def test() -> None:
@@ -143,4 +141,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    {"dev": dev, "topics": topics, "test": test, "speed": speed}[sys.argv[1]]()
+    {"dev": dev, "graded": graded, "test": test, "speed": speed}[sys.argv[1]]()

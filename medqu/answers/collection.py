@@ -10,7 +10,7 @@ from medqu.data import medquad
 from medqu.data.faqs import read_own_faqs
 from medqu.progress import progress_bar
 
-_LAYOUT = 2  # raise it whenever the index's files or terms change
+_LAYOUT = 3  # raise it whenever the index's files or terms change
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ BM25 searches the topics' names and synonyms, and sentence embeddings their titl
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -21,6 +22,7 @@ from medqu.answers.needs import GENERAL, Need, needs_of
 from medqu.answers.terms import Vocabulary
 from medqu.answers.topics import ACRONYM, Name, names_of, title, topics_of
 from medqu.data.faqs import Faq
+from medqu.tokens import prepare
 from storage.errors import InputError
 
 _NAMES_SEARCHED, _TITLES_SEARCHED, _TOPICS_KEPT = 200, 10, 10
@@ -31,6 +33,7 @@ _LEAST_COVERED = 0.4  # of a topic's name, by IDF: "heart" alone does not name "
 _ALIKE_NAME, _ALIKE_QUESTION = 0.62, 0.3
 _UNLIKE = 0.33  # below this, part of a name is there by chance: "long covid" and "long bones"
 _MEANING = 0.6  # the embeddings' share of a topic's score
+_AS_WRITTEN = 0.33  # the original's share of it, since a summary can name the wrong topic
 _SCATTERED = 0.75  # the factor for a name whose words stand apart
 _ASKED, _SECOND_BEST, _GENERAL = 1.4, 1.35, 1.2  # factors for an FAQ's type
 
@@ -115,12 +118,16 @@ class FaqIndex:
         ]
         clauses = [with_generics(need.clause) for need in needs]
         # Not by BLAS, whose threads would go on spinning while the model needs the cores.
-        whole, *parts = np.einsum("td,qd->qt", self._titles, embed([summary, *clauses]))
+        texts = [prepare(original) or summary, summary, *clauses]
+        message, whole, *parts = np.einsum("td,qd->qt", self._titles, embed(texts))
+        as_written = dict.fromkeys(of_original or of_summary, _IN_CLAUSE)
+        written = self._likely_topics(self._named_topics(names, as_written), message)
         found = []
         for need, clause, part in zip(needs, clauses, parts, strict=True):
             in_clause = dict.fromkeys(self._vocabulary.terms(clause), _IN_CLAUSE)
             named = self._named_topics(names, worth | in_clause)
-            found.append(self._ranked(named, np.maximum(whole, part), need))
+            asked = self._likely_topics(named, np.maximum(whole, part))
+            found.append(self._ranked(asked, written, need))
         return found
 
     def _nearest_names(self, terms: list[str]) -> list[int]:
@@ -147,17 +154,30 @@ class FaqIndex:
                 best[name.topic] = _Mention(score, name.text, whole)
         return best
 
-    def _ranked(self, named: dict[int, _Mention], alike: Vectors, need: Need) -> list[Candidate]:
+    def _likely_topics(self, named: dict[int, _Mention], alike: Vectors) -> dict[int, _Mention]:
+        """Topics by their words and meaning together, with scores up to one."""
         least = _ALIKE_NAME if self.faqs[0].names else _ALIKE_QUESTION
         similar = _highest(alike, np.flatnonzero(alike >= least), _TITLES_SEARCHED)
         topics = {topic: _Mention(0, title(self._topics[topic])) for topic in similar} | named
         top = max((mention.score for mention in named.values()), default=1.0)
         most_alike = max(least, float(alike.max()))
-        scores = {
-            topic: (1 - _MEANING) * score / top + _MEANING * float(alike[topic]) / most_alike
-            for topic, (score, _, whole) in topics.items()
+        return {
+            topic: _Mention(
+                (1 - _MEANING) * score / top + _MEANING * alike[topic] / most_alike, name
+            )
+            for topic, (score, name, whole) in topics.items()
             if whole or alike[topic] >= _UNLIKE
         }
+
+    def _ranked(
+        self, asked: dict[int, _Mention], written: dict[int, _Mention], need: Need
+    ) -> list[Candidate]:
+        """The FAQs of the topics that the summary and the original point to."""
+        scores: dict[int, float] = defaultdict(float)
+        for share, mentions in ((1 - _AS_WRITTEN, asked), (_AS_WRITTEN, written)):
+            for topic, mention in mentions.items():
+                scores[topic] += share * float(mention.score)
+        topics = written | asked
         candidates = [
             Candidate(faq, topics[topic].name, scores[topic] * _fit(faq, need))
             for topic in sorted(scores, key=lambda topic: -scores[topic])[:_TOPICS_KEPT]

@@ -8,7 +8,7 @@ from medqu.answers.animals import about_an_animal
 from medqu.answers.brands import with_generics
 from medqu.answers.collection import Collection
 from medqu.answers.index import Candidate, interleaved
-from medqu.data.faqs import MAX_QUESTION
+from medqu.data.faqs import MAX_QUESTION, Faq
 from medqu.notices import NO_QUESTION, NOT_ENGLISH
 
 if TYPE_CHECKING:
@@ -19,11 +19,12 @@ EMERGENCY = (
 )
 NO_MATCH = "No match: no FAQ in the collection answers this question."
 AT_THE_LINK = "The answer is at the link."
-_TOKEN_BUDGET = 700  # that the entailment model reads for one question, over all its candidates
+_OVERVIEW = "Do you have information about {}"  # as MedQuAD words some of its own
+_TOKEN_BUDGET = 600  # that the entailment model reads for one question, over all its candidates
 _FEWEST_CHECKED, _MOST_CHECKED = 3, 12
 _USUAL_FAQ = 14  # tokens
 _WITHIN = 0.45  # how far a candidate's score may fall below the best one's for the same need
-_TRUST = 0.3  # the power of the probability in a match's rank; retrieval knows the topic better
+_TRUST = 0.5  # the power of the probability in a match's rank; retrieval knows the topic better
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,14 @@ def entailed(
         [candidate for candidate in found if candidate.score >= found[0].score - _WITHIN]
         for found in collection.index.search(summary, question)
     ]
-    premise = _premise(model, question, summary)
-    affordable = _TOKEN_BUDGET // (len(model.tokenizer.question(premise)) + _USUAL_FAQ)
-    worded = {c.faq: _worded(model, c, f"{question} {summary}") for c in interleaved(by_need)}
-    wordings = list(dict.fromkeys(worded.values()))[: min(_MOST_CHECKED, max(1, affordable))]
+    premise, affordable = _premise(model, question, summary)
+    worded: dict[Faq, str] = {}
+    for candidate in interleaved(by_need):
+        wording = _worded(model, candidate, f"{question} {summary}")
+        if len({*worded.values(), wording}) > affordable:
+            break
+        worded[candidate.faq] = wording
+    wordings = list(dict.fromkeys(worded.values()))
     verdicts = model.entail([(premise, wording) for wording in wordings])
     accepted = {w: v.probability for w, v in zip(wordings, verdicts, strict=True) if v.entails}
     chance = {faq: accepted[wording] for faq, wording in worded.items() if wording in accepted}
@@ -96,21 +101,28 @@ def answer(
     return Answer(summary, list(matches.values())[:most], collection.caveat)
 
 
-def _premise(model: "Model", question: str, summary: str) -> str:
-    """What is to entail the FAQs: the question, or its summary if too few could be checked."""
+def _premise(model: "Model", question: str, summary: str) -> tuple[str, int]:
+    """The question, or a long one's summary, and how many FAQs can be checked against it."""
     longest = min(_TOKEN_BUDGET // _FEWEST_CHECKED - _USUAL_FAQ, model.tokenizer.limit // 2)
-    return with_generics(
-        question if len(model.tokenizer.question(question)) <= longest else summary
+    premise, length = question, len(model.tokenizer.question(question))
+    if length > longest:
+        premise, length = summary, len(model.tokenizer.question(summary))
+    return with_generics(premise), min(
+        _MOST_CHECKED, max(1, _TOKEN_BUDGET // (length + _USUAL_FAQ))
     )
 
 
 def _worded(model: "Model", candidate: Candidate, asked: str) -> str:
-    """The FAQ with the synonym that the patient wrote, as the model cannot know them all.
+    """The FAQ as the model is to judge it.
 
-    An everyday word, which is a single token, is not trusted: "horse" is listed for heroin.
+    An overview also touches on causes, symptoms and treatment, which "What is" does not say. And
+    the model cannot know every synonym, so it gets the patient's, unless that is an everyday word
+    of a single token: "horse" is listed for heroin.
     """
-    faq, name = candidate.faq, candidate.name.lower()
-    everyday = len(model.tokenizer.question(f"a {name}")) == len(model.tokenizer.question("a a"))
-    if not faq.names or everyday or name not in asked.lower():
+    faq, name, tokens = candidate.faq, candidate.name.lower(), model.tokenizer.question
+    if not faq.names:
         return faq.question
-    return faq.question.replace(faq.names[0], candidate.name)
+    question = _OVERVIEW.format(faq.names[0]) if faq.kind == "information" else faq.question
+    if name in asked.lower() and len(tokens(f"a {name}")) > len(tokens("a a")):
+        return question.replace(faq.names[0], candidate.name)
+    return question

@@ -8,6 +8,7 @@ import medqu
 from medqu.answers.collection import Collection
 from medqu.answers.index import FaqIndex, interleaved
 from medqu.answers.matching import EMERGENCY, Answer, Match, answer
+from medqu.answers.terms import plain_words
 from medqu.data import medquad
 from medqu.data.faqs import Faq
 from medqu.display import answer_html
@@ -87,6 +88,15 @@ def test_both_parts_of_a_question_are_answered_first(index, summary, expected):
     assert {match.answer for match in found.matches} == expected
 
 
+def test_the_original_is_searched_when_the_summary_names_the_wrong_topic(index):
+    found = index.search("What causes gout?", "Why do I have tinnitus? Tinnitus is all I hear.")
+    assert "What causes Tinnitus ?" in [candidate.faq.question for candidate in found[0]]
+
+
+def test_roman_numerals_are_numbers():
+    assert plain_words("Factor XII, type I, I said") == ["factor", "12", "type", "1", "i", "said"]
+
+
 def test_a_clinics_faq_is_found_in_other_words():
     questions = ["What are your opening hours?", "Where can I park?", "Do you take my insurance?"]
     own = FaqIndex.build([Faq(question, "", "", "") for question in questions])
@@ -101,7 +111,7 @@ def test_a_clinics_faq_is_found_in_other_words():
 
 def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
     asked, collection = "What causes gout?", Collection(index, "A dated snapshot.")
-    found = answer(judge(lambda faq: "What is" in faq), asked, asked, collection, most=3)
+    found = answer(judge(lambda faq: "information about" in faq), asked, asked, collection, most=3)
     assert [match.question for match in found.matches] == ["What is Gout ?"]
     nothing = answer(judge(lambda faq: False), asked, asked, collection, most=3)
     for shown in (str(nothing), answer_html(nothing)):
