@@ -3,13 +3,18 @@
 import csv
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from medqu.cache import cache_folder
 from storage.errors import InputError
 from storage.read_table import column_key
+
+_TITLE_ROWS = 20
+_REQUOTED = re.compile(r'"((?:[^"]*"")+[^"]*)"')  # as a spreadsheet saves a cell that has quotes
 
 
 class MissingCorpus(InputError):
@@ -48,7 +53,7 @@ def lines(path: Path) -> Iterator[str]:
 
 def records(path: Path, fields: Sequence[str], quoted: bool = False) -> Iterator[list[str]]:
     """These fields of each row of a JSON Lines file, or of a tab-separated one with a header."""
-    rows = _json_rows(path) if path.suffix == ".jsonl" else _tab_rows(path, quoted)
+    rows = _json_rows(path) if path.suffix == ".jsonl" else _tab_rows(path, fields, quoted)
     wanted = list(map(column_key, fields))
     for number, row in rows:
         for field, key in zip(fields, wanted, strict=True):
@@ -70,12 +75,23 @@ def _json_rows(path: Path) -> Rows:
             yield number, row
 
 
-def _tab_rows(path: Path, quoted: bool) -> Rows:
+def _tab_rows(path: Path, fields: Sequence[str], quoted: bool) -> Rows:
     reader = csv.reader(lines(path), delimiter="\t", quotechar='"' if quoted else None)
     filled = (cells for cells in reader if "".join(cells).strip())
+    top = (list(map(column_key, cells)) for cells in islice(filled, _TITLE_ROWS))
     try:
-        header = list(map(column_key, next(filled, [])))
+        if not (header := next((row for row in top if {*map(column_key, fields)} <= {*row}), None)):
+            raise InputError(
+                f"{path} has no header with {', '.join(fields)} between tabs; "
+                "use the file as it was published."
+            )
         for cells in filled:
-            yield reader.line_num, dict(zip(header, cells, strict=False))
+            texts = cells if quoted else map(_unquoted, cells)
+            yield reader.line_num, dict(zip(header, texts, strict=False))
     except csv.Error:
         raise InputError(f"A quote before line {reader.line_num} of {path} never ends.") from None
+
+
+def _unquoted(cell: str) -> str:
+    requoted = _REQUOTED.fullmatch(cell)
+    return requoted[1].replace('""', '"') if requoted else cell

@@ -86,7 +86,10 @@ def test_rte_takes_quotes_as_text_and_names_a_bad_line(bring):
     bring("rte/train.tsv", text, "utf-8-sig")
     expected = [Pair('"Go, he said.', "He spoke."), Pair("It rained.", "It was dry.", False)]
     assert read_corpus("rte").splits == {"train": expected}
+    bring("rte/train.tsv", f'RTE\n\n{text}2\t"A ""no"" came."\t"No."\tentailment')
+    assert read_corpus("rte").splits["train"] == [*expected, Pair('A "no" came.', '"No."')]
     for broken, encoding, message in [
+        (text.replace("\t", ";"), "utf-8", "no header with sentence1, sentence2, label"),
         (text + "2\tCut short", "utf-8", "Line 5 .* has no 'sentence2'"),
         (text + "2\tA.\tB.\tmaybe", "utf-8", "label 'maybe'"),
         (text, "utf-16", "not UTF-8"),
