@@ -35,6 +35,7 @@ _UNLIKE = 0.33  # below this, part of a name is there by chance: "long covid" an
 _MEANING = 0.6  # the embeddings' share of a topic's score
 _AS_WRITTEN = 0.33  # the original's share of it, since a summary can name the wrong topic
 _SCATTERED = 0.75  # the factor for a name whose words stand apart
+_ONLY_A_LIST = "These resources address the diagnosis or management"  # 1,085 of MedQuAD's answers
 _ASKED, _SECOND_BEST, _GENERAL = 1.4, 1.35, 1.2  # factors for an FAQ's type
 
 
@@ -117,9 +118,7 @@ class FaqIndex:
             if name.text in acronyms or not ACRONYM.fullmatch(name.text)
         ]
         clauses = [with_generics(need.clause) for need in needs]
-        # Not by BLAS, whose threads would go on spinning while the model needs the cores.
-        texts = [prepare(original) or summary, summary, *clauses]
-        message, whole, *parts = np.einsum("td,qd->qt", self._titles, embed(texts))
+        message, whole, *parts = self._cosines([prepare(original) or summary, summary, *clauses])
         as_written = dict.fromkeys(of_original or of_summary, _IN_CLAUSE)
         written = self._likely_topics(self._named_topics(names, as_written), message)
         found = []
@@ -129,6 +128,13 @@ class FaqIndex:
             asked = self._likely_topics(named, np.maximum(whole, part))
             found.append(self._ranked(asked, written, need))
         return found
+
+    def _cosines(self, texts: list[str]) -> list[Vectors]:
+        """Of each text with every title. A summary with one need is its own clause."""
+        distinct = list(dict.fromkeys(texts))
+        # Not by BLAS, whose threads would go on spinning while the model needs the cores.
+        cosines = np.einsum("td,qd->qt", self._titles, embed(distinct))
+        return [cosines[distinct.index(text)] for text in texts]
 
     def _nearest_names(self, terms: list[str]) -> list[int]:
         if not (known := [term for term in dict.fromkeys(terms) if term in self._vocabulary.idf]):
@@ -183,8 +189,7 @@ class FaqIndex:
             for topic in sorted(scores, key=lambda topic: -scores[topic])[:_TOPICS_KEPT]
             for faq in self._topics[topic]
         ]
-        # Among equals, an answer that can be shown comes before a link.
-        return sorted(candidates, key=lambda c: (-round(c.score, 4), not c.faq.answer))
+        return sorted(candidates, key=lambda c: (-round(c.score, 4), _emptiness(c.faq)))
 
 
 def interleaved(lists: Sequence[Sequence[Candidate]]) -> list[Candidate]:
@@ -198,6 +203,11 @@ def interleaved(lists: Sequence[Sequence[Candidate]]) -> list[Candidate]:
 
 def _highest(scores: Vectors, among: NDArray[np.intp], count: int) -> list[int]:
     return list(among[np.argsort(-scores[among], kind="stable")[:count]].tolist())
+
+
+def _emptiness(faq: Faq) -> tuple[bool, bool]:
+    """Among equals, an answer comes first, then a link, then a list of other pages' titles."""
+    return faq.answer.startswith(_ONLY_A_LIST), not faq.answer
 
 
 def _fit(faq: Faq, need: Need) -> float:

@@ -93,6 +93,13 @@ def test_the_original_is_searched_when_the_summary_names_the_wrong_topic(index):
     assert "What causes Tinnitus ?" in [candidate.faq.question for candidate in found[0]]
 
 
+def test_of_equal_faqs_an_answer_comes_first_and_a_list_of_titles_last():
+    answers = ["Rest it.", "", "These resources address the diagnosis or management of gout: ..."]
+    faqs = [Faq("How to treat Gout ?", text, "", "", ("Gout",), "treatment") for text in answers]
+    (found,) = FaqIndex.build(faqs[::-1]).search("How is gout treated?")
+    assert [candidate.faq.answer for candidate in found] == answers
+
+
 def test_roman_numerals_are_numbers():
     assert plain_words("Factor XII, type I, I said") == ["factor", "12", "type", "1", "i", "said"]
 
