@@ -29,8 +29,9 @@ _NAMES_SEARCHED, _TITLES_SEARCHED, _TOPICS_KEPT = 200, 10, 10
 _MOST_NEEDS = 4
 _IN_CLAUSE, _IN_SUMMARY, _IN_ORIGINAL = 1.0, 0.85, 0.25  # what a term is worth where it is found
 _LEAST_COVERED = 0.4  # of a topic's name, by IDF: "heart" alone does not name "heart block"
-# The cosine at which a topic needs no word in common. A name says less than a whole question.
-_ALIKE_NAME, _ALIKE_QUESTION = 0.62, 0.3
+# The cosine at which a topic needs no word in common. A clinic's questions are few and general
+# ("insurance" for "Aetna"), so the entailment model is left to turn them down.
+_ALIKE_NAME, _ALIKE_QUESTION = 0.62, 0.1
 _UNLIKE = 0.33  # below this, part of a name is there by chance: "long covid" and "long bones"
 _MEANING = 0.6  # the embeddings' share of a topic's score
 _AS_WRITTEN = 0.33  # the original's share of it, since a summary can name the wrong topic
@@ -172,7 +173,7 @@ class FaqIndex:
                 (1 - _MEANING) * score / top + _MEANING * alike[topic] / most_alike, name
             )
             for topic, (score, name, whole) in topics.items()
-            if whole or alike[topic] >= _UNLIKE
+            if whole or alike[topic] >= min(least, _UNLIKE)
         }
 
     def _ranked(

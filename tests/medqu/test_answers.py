@@ -116,6 +116,12 @@ def test_a_clinics_faq_is_found_in_other_words():
     )
 
 
+def test_a_clinics_general_faq_is_offered_for_a_particular_question():
+    questions = ["Do you offer video visits?", "How do I prepare for a fasting blood test?"]
+    own = FaqIndex.build([Faq(question, "", "", "") for question in questions])
+    assert own.search("Can I have coffee before labs?")[0][0].faq.question == questions[1]
+
+
 def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
     asked, collection = "What causes gout?", Collection(index, "A dated snapshot.")
     found = answer(judge(lambda faq: "information about" in faq), asked, asked, collection, most=3)
