@@ -152,7 +152,7 @@ class FaqIndex:
         for name, as_phrase in names:
             shared = [term for term in name.terms if term in worth]
             covered = sum(idf[term] for term in shared) / sum(idf[term] for term in name.terms)
-            if covered < _LEAST_COVERED and self._topics[name.topic][0].names:
+            if not shared or (covered < _LEAST_COVERED and self._topics[name.topic][0].names):
                 continue
             score = covered**2 * sum(idf[term] * worth[term] for term in shared)
             score *= name.weight * (1 if as_phrase else _SCATTERED)

@@ -122,6 +122,12 @@ def test_a_clinics_general_faq_is_offered_for_a_particular_question():
     assert own.search("Can I have coffee before labs?")[0][0].faq.question == questions[1]
 
 
+@pytest.mark.parametrize("texts", [("Where can I park?", "Zzz"), ("Zzz", "Where can I park?")])
+def test_a_clinics_faq_may_share_words_with_only_one_of_summary_and_original(texts):
+    own = FaqIndex.build([Faq("Where can I park?", "", "", "")])
+    assert own.search(*texts)[0][0].faq.question == "Where can I park?"
+
+
 def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
     asked, collection = "What causes gout?", Collection(index, "A dated snapshot.")
     found = answer(judge(lambda faq: "information about" in faq), asked, asked, collection, most=3)
