@@ -107,9 +107,8 @@ def _premise(model: "Model", question: str, summary: str) -> tuple[str, int]:
     premise, length = question, len(model.tokenizer.question(question))
     if length > longest:
         premise, length = summary, len(model.tokenizer.question(summary))
-    return with_generics(premise), min(
-        _MOST_CHECKED, max(1, _TOKEN_BUDGET // (length + _USUAL_FAQ))
-    )
+    affordable = _TOKEN_BUDGET // (length + _USUAL_FAQ)
+    return with_generics(premise), min(_MOST_CHECKED, max(1, affordable))
 
 
 def _worded(model: "Model", candidate: Candidate, asked: str) -> str:

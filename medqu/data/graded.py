@@ -32,10 +32,11 @@ class GradedFaq:
 def graded_faqs() -> list[GradedFaq]:
     """Those of MeQSum's train and dev rows."""
     splits, faqs = meqsum.read().splits, {faq.key: faq for faq in medquad.read_faqs()}
-    table = read_table(_FILE, ["split", "row", "faq", "grade", "entailed"]).frame
+    table = read_table(_FILE, ["split", "row", "faq", "grade", "entailed"])
+    columns = table["split"], table["row"], table["faq"], table["grade"], table.truths("entailed")
     return [
-        GradedFaq(split, splits[split][int(row)], faqs[key], int(grade), entailed == "true")
-        for split, row, key, grade, entailed in table.itertuples(index=False)
+        GradedFaq(split, splits[split][int(row)], faqs[key], int(grade), entailed)
+        for split, row, key, grade, entailed in zip(*columns, strict=True)
     ]
 
 
