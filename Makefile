@@ -22,8 +22,8 @@ crash-test: $(INSTALLED)
 	MEDQU_TEST_KILLS=100 $(BIN)/pytest -s tests/app/test_crashes.py
 
 example: $(INSTALLED)
-	$(BIN)/medqu summarize --input human_eval/examples/questions.csv --model baseline --model mtl \
-		--output human_eval/examples/outputs.csv --overwrite
+	$(BIN)/medqu summarize --input human_eval/study/examples/questions.csv --model baseline --model mtl \
+		--output human_eval/study/examples/outputs.csv --overwrite
 
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

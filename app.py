@@ -9,31 +9,31 @@ from storage.errors import run_command
 
 def serve(options: argparse.Namespace) -> None:
     """Gradio reads its settings when imported, so the imports wait until those are made."""
-    from human_eval import access, blinding, example
     from human_eval.pages import gate, server, site, workspace
+    from human_eval.study import access, blinding, example
     from medqu.answers.collection import open_collection
-    from medqu.demo import demo_page
-    from medqu.inference.shelf import ModelShelf
-    from medqu.inference.tables import dataset_table
-    from storage.database import Database
+    from medqu.data.export import dataset_table
+    from medqu.serving.demo import demo_page
+    from medqu.serving.model_registry import ModelRegistry
+    from storage.database.connection import Database
 
     listener, address = server.listen(options.host, options.port)
     database = Database()
     links = access.Links.of(database, address)
     example.ensure_example(database, links)
-    shelf = ModelShelf({"mtl": options.model, "baseline": options.baseline})
+    registry = ModelRegistry({"mtl": options.model, "baseline": options.baseline})
     models = workspace.ModelAccess(
-        shelf.names, ("meqsum", "liveqa"), dataset_table, shelf.summarize
+        registry.names, ("meqsum", "liveqa"), dataset_table, registry.summarize
     )
     owner = gate.OwnerCookie.of(links)
     demo = demo_page(
-        shelf,
+        registry,
         lambda text, request: not owner.held_by(request) and blinding.in_open_study(database, text),
         site.header(""),
         open_collection(options.faq) if options.faq else None,
     )
     pages = site.build_site(workspace.Workspace(database, links, models), demo)
-    shelf.load_in_background()
+    registry.load_in_background()
     server.run(pages, listener, database, links, open_browser=not options.no_browser)
 
 

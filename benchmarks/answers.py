@@ -13,12 +13,12 @@ import medqu
 from medqu.answers.collection import open_collection
 from medqu.answers.index import FaqIndex, interleaved
 from medqu.answers.matching import entailed
-from medqu.data import medquad
-from medqu.data.corpora import read_split
-from medqu.data.graded import graded_faqs
-from medqu.data.mediqa_qa import graded_answers
+from medqu.data.corpora import medquad
+from medqu.data.corpora.graded import graded_faqs
+from medqu.data.corpora.mediqa_qa import graded_answers
+from medqu.data.corpora.registry import read_split
 from medqu.data.overlap import protected_questions
-from medqu.metrics import bootstrap_interval
+from medqu.evaluation.metrics import bootstrap_interval
 from storage.near_duplicates import QuestionIndex
 
 

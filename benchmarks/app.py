@@ -17,7 +17,7 @@ import pandas as pd
 from gradio_client import Client
 from playwright.sync_api import sync_playwright
 
-from medqu.bench.inputs import bench_pairs
+from medqu.experiments.bench.inputs import bench_pairs
 from tests.fixtures.pages import get_started
 from tests.fixtures.servers import App
 from tests.fixtures.studies import CRITERIA

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import medqu
 from medqu.notices import NOTICES
-from storage.read_table import read_table
+from storage.tables.reading import read_table
 
 
 def passes(case, summary: str) -> bool:

@@ -11,11 +11,11 @@ import sys
 import numpy as np
 
 import medqu
-from medqu import metrics
-from medqu.data.corpora import read_split
+from medqu.data.corpora.registry import read_split
+from medqu.evaluation import metrics
 from medqu.inference.batching import map_batches
-from medqu.inference.conversion import converted
-from medqu.inference.onnx_runtime import OnnxRuntime
+from medqu.inference.onnx.conversion import converted
+from medqu.inference.onnx.runtime import OnnxRuntime
 from medqu.training.dataset import read_dataset
 from medqu.training.recipe import Recipe
 

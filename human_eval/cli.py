@@ -12,8 +12,8 @@ from storage.errors import InputError, run_command
 from storage.files import check_output, replacing
 
 if TYPE_CHECKING:
-    from human_eval.access import Links
-    from storage.database import Database
+    from human_eval.study.access import Links
+    from storage.database.connection import Database
 
 cli = typer.Typer(
     help="Make blinded human studies of summaries, and report on them.",
@@ -33,8 +33,8 @@ Instructions = Annotated[str | None, typer.Option(help="What annotators read fir
 
 
 def _open() -> "tuple[Database, Links]":
-    from human_eval.access import Links
-    from storage.database import Database
+    from human_eval.study.access import Links
+    from storage.database.connection import Database
 
     database = Database()
     return database, Links.of(database)
@@ -69,11 +69,11 @@ def create(
     instructions: Instructions = None,
 ) -> None:
     """Make a study, and print each annotator's name and link."""
-    from human_eval.annotators import split_names
-    from human_eval.creation import Plan, create_study
-    from human_eval.outputs_table import Columns, read_outputs
-    from human_eval.settings import Wording, parse_criteria
-    from storage.read_table import read_table
+    from human_eval.study.annotators import split_names
+    from human_eval.study.creation import Plan, create_study
+    from human_eval.study.outputs_table import Columns, read_outputs
+    from human_eval.study.settings import Wording, parse_criteria
+    from storage.tables.reading import read_table
 
     names, columns = split_names(annotators), Columns(column, systems=split_names(systems))
     wording = Wording(parse_criteria(criteria) if criteria else None, instructions)
@@ -98,7 +98,7 @@ def import_ratings(
     ] = False,
 ) -> None:
     """Store ratings that were collected elsewhere as a new study."""
-    from human_eval import importing
+    from human_eval.study import importing
 
     _tell(importing.import_ratings(_open()[0], name, file, skip_invalid))
 
@@ -138,7 +138,7 @@ def report(
 @cli.command("list")
 def list_studies() -> None:
     """List the studies."""
-    from storage.studies import all_studies
+    from storage.database.studies import all_studies
 
     with _open()[0].reading() as session:
         for study in all_studies(session):
@@ -148,8 +148,8 @@ def list_studies() -> None:
 @cli.command()
 def status(name: Name) -> None:
     """Show each annotator's progress and link."""
-    from human_eval.annotators import roster
-    from storage.write_table import delimited
+    from human_eval.study.annotators import roster
+    from storage.tables.writing import delimited
 
     sys.stdout.buffer.write(delimited(roster(*_open(), name), "\t"))
 
@@ -161,7 +161,7 @@ def annotators(
     people: Annotated[str, typer.Argument(help="Annotators' names, as a,b.")],
 ) -> None:
     """Add annotators, revoke or renew their links, or exclude them from results and back."""
-    from human_eval.annotators import add_annotators, change_annotators, split_names
+    from human_eval.study.annotators import add_annotators, change_annotators, split_names
 
     change = add_annotators if action == "add" else partial(change_annotators, change=action)
     _print_links(change(*_open(), name, split_names(people)))
@@ -179,7 +179,7 @@ def edit(
     approval: Annotated[str | None, typer.Option(help="For the methods paragraph.")] = None,
 ) -> None:
     """Change a study's texts. Criteria and instructions lock at the first rating."""
-    from human_eval.settings import Wording, edit_study, parse_criteria
+    from human_eval.study.settings import Wording, edit_study, parse_criteria
 
     parsed = parse_criteria(criteria) if criteria else None
     wording = Wording(parsed, instructions, consent, background, recruitment, pay, approval)
@@ -193,7 +193,7 @@ def open_link(
     off: Annotated[bool, typer.Option("--off", help="End the link.")] = False,
 ) -> None:
     """Print one link for a crowd platform, which appends each worker's id."""
-    from human_eval.settings import set_open_link
+    from human_eval.study.settings import set_open_link
 
     link, completion_code = set_open_link(*_open(), name, not off, code)
     if link:
@@ -206,7 +206,7 @@ def close(
     reopen: Annotated[bool, typer.Option("--reopen", help="Open it again.")] = False,
 ) -> None:
     """Stop taking ratings."""
-    from human_eval.settings import set_closed
+    from human_eval.study.settings import set_closed
 
     set_closed(_open()[0], name, not reopen)
 
@@ -214,7 +214,7 @@ def close(
 @cli.command()
 def backup(output: Path, overwrite: Overwrite = False) -> None:
     """Copy the database, also while the app runs. Point MEDQU_DATABASE_URL at it to restore."""
-    from storage.backup import back_up
+    from storage.database.backup import back_up
 
     check_output(output, overwrite)
     back_up(_open()[0].file, output)

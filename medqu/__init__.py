@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from storage.errors import InputError
 
 if TYPE_CHECKING:
-    from medqu.inference.model import Model
+    from medqu.pipeline import Pipeline
 
 __all__ = ["InputError", "load"]
 
 
-def load(model: str | Path = "mtl") -> "Model":
+def load(model: str | Path = "mtl") -> "Pipeline":
     """`mtl`, `baseline`, or a folder written by `medqu train`."""
-    from medqu.inference.model import Model
+    from medqu.pipeline import Pipeline
 
-    return Model(model)
+    return Pipeline(model)

@@ -4,9 +4,9 @@ from typing import Any
 
 import gradio as gr
 
-from human_eval import annotators, settings
 from human_eval.pages.workspace import Workspace, panel, told
-from storage.studies import find_study
+from human_eval.study import annotators, settings
+from storage.database.studies import find_study
 
 _CHANGES: dict[str, annotators.Change] = {
     "Revoke link": "revoke",

@@ -14,8 +14,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from human_eval.access import Links
-from storage.read_table import MAX_FILE_BYTES
+from human_eval.study.access import Links
+from storage.tables.reading import MAX_FILE_BYTES
 
 MAX_PUBLIC_BODY = 256 * 2**10
 MAX_OWNER_BODY = MAX_FILE_BYTES + 2**20

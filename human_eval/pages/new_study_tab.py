@@ -7,14 +7,14 @@ from typing import Any
 import gradio as gr
 import pandas as pd
 
-from human_eval import creation, outputs_table, protocols, settings
-from human_eval.annotators import split_names
-from human_eval.generation import study_from_models
-from human_eval.outputs_table import Columns
 from human_eval.pages.workspace import Workspace, panel, told
+from human_eval.study import creation, outputs_table, protocols, settings
+from human_eval.study.annotators import split_names
+from human_eval.study.generation import study_from_models
+from human_eval.study.outputs_table import Columns
 from storage.errors import InputError
-from storage.read_table import Table, read_table
-from storage.table_formats import SUFFIXES
+from storage.tables.formats import SUFFIXES
+from storage.tables.reading import Table, read_table
 
 SUMMARIES, QUESTIONS, DATASETS = SOURCES = (
     "A file of summaries",

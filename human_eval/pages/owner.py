@@ -5,15 +5,15 @@ from typing import Any
 
 import gradio as gr
 
-from human_eval.importing import import_ratings
 from human_eval.pages.annotators_tab import annotators_tab
 from human_eval.pages.new_study_tab import NewStudyTab
 from human_eval.pages.results_tab import results_tab
 from human_eval.pages.settings_tab import settings_tab
 from human_eval.pages.workspace import Workspace, panel, told
+from human_eval.study.importing import import_ratings
+from storage.database.studies import all_studies, find_study
 from storage.errors import InputError
-from storage.studies import all_studies, find_study
-from storage.table_formats import SUFFIXES
+from storage.tables.formats import SUFFIXES
 
 
 def owner_page(workspace: Workspace, header: str) -> gr.Blocks:

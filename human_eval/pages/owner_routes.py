@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from human_eval.access import Links
 from human_eval.pages.gate import OwnerCookie, same_secret
 from human_eval.reports import exports
 from human_eval.reports.report import study_report
-from storage.database import Database
+from human_eval.study.access import Links
+from storage.database.connection import Database
 
 _COOKIE_SECONDS = 30 * 24 * 3600
 

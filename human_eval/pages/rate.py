@@ -6,10 +6,11 @@ from typing import Annotated
 import gradio as gr
 from fastapi import APIRouter, Body
 
-from human_eval import annotators, rating
-from human_eval.access import Links
-from human_eval.screens import Screen
-from storage.database import Database
+from human_eval.rating import flow
+from human_eval.rating.screens import Screen
+from human_eval.study import annotators
+from human_eval.study.access import Links
+from storage.database.connection import Database
 
 Text = Annotated[str, Body(embed=True)]
 Position = Annotated[int, Body(ge=1, lt=2**31)]
@@ -33,15 +34,15 @@ def rate_routes(database: Database, links: Links) -> APIRouter:
 
     @router.post("/open")
     def open_screen(token: Text, position: Annotated[int, Body(ge=0, lt=2**31)] = 0) -> Screen:
-        return rating.current_screen(database, token, position)
+        return flow.current_screen(database, token, position)
 
     @router.post("/accept")
     def accept(token: Text, consent: Text, background: Text = "") -> Screen:
-        return rating.accept(database, token, consent, background)
+        return flow.accept(database, token, consent, background)
 
     @router.post("/practised")
     def practised(token: Text) -> Screen:
-        return rating.finish_practice(database, token)
+        return flow.finish_practice(database, token)
 
     @router.post("/save")
     def save(
@@ -52,12 +53,10 @@ def rate_routes(database: Database, links: Links) -> APIRouter:
         comment: Text = "",
         seconds: Annotated[float | None, Body(ge=0, le=1e9)] = None,
     ) -> Screen:
-        return rating.save(
-            database, token, rating.Answer(position, choices, tags, comment, seconds)
-        )
+        return flow.save(database, token, flow.Answer(position, choices, tags, comment, seconds))
 
     @router.post("/skip")
     def skip(token: Text, position: Position, comment: Text = "") -> Screen:
-        return rating.skip(database, token, position, comment)
+        return flow.skip(database, token, position, comment)
 
     return router

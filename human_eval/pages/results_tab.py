@@ -10,7 +10,7 @@ import gradio as gr
 from human_eval.pages.workspace import Workspace, told
 from human_eval.reports.report import Report, study_report
 from human_eval.reports.sections import sections
-from storage.markup import html_sections
+from storage.documents.markup import html_sections
 
 _DOWNLOADS = (
     ("Percentage table", "percentages", ("csv", "xlsx")),

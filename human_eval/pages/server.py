@@ -9,9 +9,9 @@ import webbrowser
 import uvicorn
 from fastapi import FastAPI
 
-from human_eval import annotators, example
-from human_eval.access import Links
-from storage.database import Database
+from human_eval.study import annotators, example
+from human_eval.study.access import Links
+from storage.database.connection import Database
 from storage.errors import InputError
 
 

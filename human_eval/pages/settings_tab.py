@@ -4,9 +4,9 @@ from typing import Any
 
 import gradio as gr
 
-from human_eval import settings
 from human_eval.pages.workspace import Workspace, told
-from storage.studies import find_study, has_answers
+from human_eval.study import settings
+from storage.database.studies import find_study, has_answers
 
 _FIELDS = {
     "instructions": "Instructions",

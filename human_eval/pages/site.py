@@ -16,9 +16,9 @@ from human_eval.pages.owner import owner_page
 from human_eval.pages.owner_routes import owner_routes
 from human_eval.pages.rate import rate_page, rate_routes
 from human_eval.pages.workspace import Workspace
-from human_eval.rating import UnknownLink
+from human_eval.rating.flow import UnknownLink
 from storage.errors import InputError, StorageError
-from storage.read_table import MAX_FILE_BYTES
+from storage.tables.reading import MAX_FILE_BYTES
 
 _PAGES = {"Try it": "", "Rate": "rate/", "Studies and results": "owner/"}
 

@@ -9,13 +9,13 @@ from typing import ParamSpec, TypeVar
 import gradio as gr
 import pandas as pd
 
-from human_eval.access import Links
-from human_eval.generation import Summarize
-from storage.database import Database
+from human_eval.study.access import Links
+from human_eval.study.generation import Summarize
+from storage.database.connection import Database
+from storage.documents.markup import html_sections
+from storage.documents.sections import Section
 from storage.errors import InputError, StorageError
-from storage.markup import html_sections
-from storage.read_table import Table
-from storage.sections import Section
+from storage.tables.reading import Table
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

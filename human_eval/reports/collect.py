@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from human_eval import protocols, settings
-from human_eval.annotators import pseudonym
 from human_eval.statistics.coding import IDENTICAL, QUESTION, system_order
-from storage import frames, studies
-from storage.database import Database
-from storage.schema import Study
+from human_eval.study import protocols, settings
+from human_eval.study.annotators import pseudonym
+from storage.database import frames, studies
+from storage.database.connection import Database
+from storage.database.schema import Study
 
 RATING_COLUMNS = [
     *("criterion", "rater", "item", "system_a", "system_b", "choice", "dataset", "source"),

@@ -4,10 +4,10 @@ import json
 
 from human_eval.reports import methods, sections
 from human_eval.reports.report import TABLES, Report
-from storage import markup
+from storage.database.studies import records
+from storage.documents import markup
 from storage.errors import InputError, listing
-from storage.studies import records
-from storage.write_table import delimited, workbook
+from storage.tables.writing import delimited, workbook
 
 MEDIA_TYPES = {
     "md": "text/markdown",
@@ -29,7 +29,7 @@ def export(report: Report, file_format: str, table: str | None = None) -> bytes:
         case "md":
             return markup.markdown(title, sections.sections(report)).encode()
         case "tex":
-            from storage.latex import latex
+            from storage.documents.latex import latex
 
             return latex(title, sections.sections(report)).encode()
         case "json":

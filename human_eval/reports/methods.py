@@ -1,10 +1,10 @@
 """The methods paragraph and the instructions as shown, filled from the study."""
 
-from human_eval import protocols
 from human_eval.reports.collect import Collected
 from human_eval.reports.report import Report
 from human_eval.statistics import resampling
 from human_eval.statistics.coding import IDENTICAL
+from human_eval.study import protocols
 
 
 def unknown(what: str) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from human_eval.reports.collect import Collected, collect
 from human_eval.statistics import agreement, coding, diagnostics, scores, strengths
-from storage.database import Database
+from storage.database.connection import Database
 from storage.errors import InputError, listing
 
 TABLES = (

@@ -9,7 +9,7 @@ import pandas as pd
 from human_eval.reports import methods
 from human_eval.reports.report import Report
 from human_eval.statistics.coding import ALL
-from storage.sections import Section
+from storage.documents.sections import Section
 
 _LONGEST_LIST = 20  # rows of a table that can run to thousands; XLSX and CSV have them all
 Format = Callable[[Any], str]

@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from storage.read_table import read_table
+from storage.tables.reading import read_table
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from medqu.answers.index import FaqIndex
 from medqu.cache import cached_folder
-from medqu.data import medquad
+from medqu.data.corpora import medquad
 from medqu.data.faqs import read_own_faqs
 from medqu.progress import progress_bar
 

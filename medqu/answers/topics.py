@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from medqu.answers.terms import plain_words, stems
 from medqu.data.faqs import Faq
+from medqu.text.words import plain_words, stems
 
 ACRONYM = re.compile(r"[A-Z0-9]{1,5}")
 _SYNONYM = 0.9  # what a synonym is worth beside the topic's own name

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from storage.read_table import read_table
+from storage.tables.reading import read_table
 
 MAX_QUESTION = 400
 

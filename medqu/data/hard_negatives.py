@@ -9,7 +9,7 @@ from random import Random
 
 from medqu.data.augmentation import random_negative
 from medqu.data.pairs import Pair
-from medqu.data.question_types import CONDITION_TYPES, DRUG_TYPES, GENERAL, focus_of
+from medqu.text.question_types import CONDITION_TYPES, DRUG_TYPES, GENERAL, focus_of
 
 _REWORDED = 0.75  # of positives; the rest are the summary itself
 _OTHER_TYPE = 0.85  # of negatives; the rest ask the same about another focus

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from medqu.data.corpora import read_split
+from medqu.data.corpora.registry import read_split
 from medqu.data.pairs import Pair
 from storage.near_duplicates import QuestionIndex
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from random import Random
 
 from medqu.data.pairs import Pair
-from medqu.data.question_types import DRUG_TYPES, focus_of
-from medqu.support import support
+from medqu.text.question_types import DRUG_TYPES, focus_of
+from medqu.text.support import support
 
 _SHORTEST_MISSPELT = 7
 _SOUND_ALIKE = {

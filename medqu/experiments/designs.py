@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from medqu.experiments import published
-from medqu.experiments.subjects import Subject
+from medqu.experiments.datasets import Dataset
 from medqu.training.recipe import Recipe, Scale
 
 
@@ -34,39 +34,39 @@ class Experiment:
     """A table or figure, and the data sets that its paper runs it on."""
 
     title: str
-    design: Callable[[Subject, Scale], Design]
+    design: Callable[[Dataset, Scale], Design]
     split: str
     datasets: Sequence[str]
     figures: Mapping[str, list[published.Figures]] = field(default_factory=dict)
     axis: str = ""  # of a figure
 
-    def takes(self, subject: Subject) -> bool:
+    def takes(self, dataset: Dataset) -> bool:
         tasks = {"entailment" if name == _RQE else "summarization" for name in self.datasets}
-        return subject.corpus.task in tasks
+        return dataset.corpus.task in tasks
 
 
-def best_lambda(subject: Subject) -> float:
+def best_lambda(dataset: Dataset) -> float:
     """The paper's for this data set; for another, that of the paper's smallest of its task."""
-    like = "meqsum" if subject.corpus.task == "summarization" else _RQE
-    return published.BEST_LAMBDA.get(subject.name, published.BEST_LAMBDA[like])
+    like = "meqsum" if dataset.corpus.task == "summarization" else _RQE
+    return published.BEST_LAMBDA.get(dataset.name, published.BEST_LAMBDA[like])
 
 
 def sources_setting(key: str, *sources: str) -> str:
     return f"data.{key}={json.dumps(sources, ensure_ascii=False)}"
 
 
-def _recipes(subject: Subject) -> tuple[str, str]:
+def _recipes(dataset: Dataset) -> tuple[str, str]:
     """Single-task BART and the paper's model, for this data set's task."""
-    return ("bart", "paper") if subject.corpus.task == "summarization" else ("rqe-bart", "rqe-mtl")
+    return ("bart", "paper") if dataset.corpus.task == "summarization" else ("rqe-bart", "rqe-mtl")
 
 
 def _last_is_best(rows: list[Row]) -> Design:
     return Design(rows, [(rows[-1], other) for other in rows[:-1]])
 
 
-def _ablations(subject: Subject, scale: Scale) -> Design:
-    mtl = _recipes(subject)[1]
-    existing = "rte" if subject.corpus.task == "summarization" else "xsum"
+def _ablations(dataset: Dataset, scale: Scale) -> Design:
+    mtl = _recipes(dataset)[1]
+    existing = "rte" if dataset.corpus.task == "summarization" else "xsum"
     return _last_is_best(
         [
             Row("Existing data set, no augmentation", mtl, (f"other_task={existing}",)),
@@ -78,31 +78,31 @@ def _ablations(subject: Subject, scale: Scale) -> Design:
     )
 
 
-def _summarization(subject: Subject, scale: Scale) -> Design:
+def _summarization(dataset: Dataset, scale: Scale) -> Design:
     baselines = {"BART": "bart", "Pasunuru et al. MTL": "pasunuru", "Guo et al. MTL": "guo"}
     return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "paper")])
 
 
-def _rqe(subject: Subject, scale: Scale) -> Design:
+def _rqe(dataset: Dataset, scale: Scale) -> Design:
     baselines = {"BART": "rqe-bart", "SVM": "svm", "Adversarial BERT": "adversarial-bert"}
     return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "rqe-mtl")])
 
 
-def _lambda(subject: Subject, scale: Scale) -> Design:
-    best, mtl = best_lambda(subject), _recipes(subject)[1]
+def _lambda(dataset: Dataset, scale: Scale) -> Design:
+    best, mtl = best_lambda(dataset), _recipes(dataset)[1]
     values = [n / 10 for n in range(1, 10)] if scale == "paper" else sorted({0.1, best, 0.9})
     rows = [Row(f"λ = {x}", mtl, (f"summary_weight={x}",), curve=_OURS, x=x) for x in values]
     chosen = rows[values.index(best)]
     return Design(rows, [(chosen, other) for other in rows if other != chosen])
 
 
-def _low_resource(subject: Subject, scale: Scale) -> Design:
+def _low_resource(dataset: Dataset, scale: Scale) -> Design:
     """Each seed draws another subset, the same one for both systems."""
-    whole = len(subject.corpus.splits["train"])
-    whole = min(whole, Recipe.read(_recipes(subject)[0], scale=scale).data.limit or whole)
+    whole = len(dataset.corpus.splits["train"])
+    whole = min(whole, Recipe.read(_recipes(dataset)[0], scale=scale).data.limit or whole)
     sizes = [size for size in (50, 100, 500, 1000) if size < whole]
     curves = []
-    for name, recipe in zip(("BART", _OURS), _recipes(subject), strict=True):
+    for name, recipe in zip(("BART", _OURS), _recipes(dataset), strict=True):
         subsets = [
             Row(f"{name}, {n:,} pairs", recipe, (f"limit={n}",), (1, 2, 3, 4), name, n)
             for n in sizes
@@ -112,7 +112,7 @@ def _low_resource(subject: Subject, scale: Scale) -> Design:
     return Design(single + multi, list(zip(multi, single, strict=True)))
 
 
-def _pointer_generator(subject: Subject, scale: Scale) -> Design:
+def _pointer_generator(dataset: Dataset, scale: Scale) -> Design:
     systems = {
         "BiLSTM": "seq2seq",
         "Pointer-generator": "pointer-generator",
@@ -126,7 +126,7 @@ def _pointer_generator(subject: Subject, scale: Scale) -> Design:
             Row(
                 name + suffix,
                 recipe,
-                (sources_setting("train", subject.source, *more), *(fewer if more else ())),
+                (sources_setting("train", dataset.source, *more), *(fewer if more else ())),
             )
             for suffix, more in added.items()
         ]

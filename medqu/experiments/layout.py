@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from storage.sections import Section
+from storage.documents.sections import Section
 
 TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "accuracy": "Accuracy"}
 

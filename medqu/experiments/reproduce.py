@@ -4,38 +4,38 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from medqu.data.brought import MissingCorpus
+from medqu.data.corpora.local_corpora import MissingCorpus
 from medqu.data.splitting import question_key
+from medqu.evaluation.metrics import ROUGE_TYPES
 from medqu.experiments import layout, plots, results
+from medqu.experiments.datasets import Dataset, open_dataset
 from medqu.experiments.designs import EXPERIMENTS, Experiment
 from medqu.experiments.results import Record
 from medqu.experiments.runs import Runner
-from medqu.experiments.subjects import Subject, open_subject
-from medqu.metrics import ROUGE_TYPES
 from medqu.progress import console
+from storage.documents.latex import latex
+from storage.documents.markup import markdown
 from storage.errors import InputError
 from storage.files import replacing
-from storage.latex import latex
-from storage.markup import markdown
-from storage.write_table import write_table
+from storage.tables.writing import write_table
 
 _MOST_SCORED = {"cpu": 500, "paper": None}
 
 
-def reproduce(name: str, runner: Runner, datasets: Sequence[str] = ()) -> str:
+def reproduce(name: str, runner: Runner, sources: Sequence[str] = ()) -> str:
     """The experiment's Markdown. Of the paper's data sets, those not at hand are passed over."""
-    experiment, subjects = EXPERIMENTS[name], []
+    experiment, datasets = EXPERIMENTS[name], []
     absent: list[Record] = []
-    for source in dict.fromkeys(datasets or experiment.datasets):
+    for source in dict.fromkeys(sources or experiment.datasets):
         try:
-            subjects.append(open_subject(source, runner.output))
+            datasets.append(open_dataset(source, runner.output))
         except MissingCorpus as missing:
-            if datasets:
+            if sources:
                 raise
             console.print(missing)
             absent.append({"dataset": source, "note": f"Not run: needs {missing.name}"})
-    _check(name, subjects, runner)
-    ran = [_run(experiment, subject, runner) for subject in subjects]
+    _check(name, datasets, runner)
+    ran = [_run(experiment, dataset, runner) for dataset in datasets]
     scores = pd.DataFrame(
         [r for own, _ in ran for r in own] + absent, columns=results.SCORE_COLUMNS
     )
@@ -43,26 +43,26 @@ def reproduce(name: str, runner: Runner, datasets: Sequence[str] = ()) -> str:
     return _write(name, runner, scores, claims)
 
 
-def _check(name: str, subjects: list[Subject], runner: Runner) -> None:
+def _check(name: str, datasets: list[Dataset], runner: Runner) -> None:
     """A mistake should not wait hours for its row's turn."""
     experiment = EXPERIMENTS[name]
-    if len({subject.name for subject in subjects}) < len(subjects):
+    if len({dataset.name for dataset in datasets}) < len(datasets):
         raise InputError("Two data sets have the same name; rename one.")
-    for subject in subjects:
-        if not experiment.takes(subject):
-            raise InputError(f"{subject.name} is for {subject.corpus.task}, and {name} is not.")
-        for row in experiment.design(subject, runner.scale).rows:
-            runner.recipe(row, subject)
+    for dataset in datasets:
+        if not experiment.takes(dataset):
+            raise InputError(f"{dataset.name} is for {dataset.corpus.task}, and {name} is not.")
+        for row in experiment.design(dataset, runner.scale).rows:
+            runner.recipe(row, dataset)
 
 
-def _run(experiment: Experiment, subject: Subject, runner: Runner) -> tuple[list[Record], ...]:
-    design, split = experiment.design(subject, runner.scale), experiment.split
-    pairs = subject.scored_pairs(split, _MOST_SCORED[runner.scale])
-    outcomes = {row: runner.outcome(row, subject, split, pairs) for row in design.rows}
-    measures = ROUGE_TYPES if subject.corpus.task == "summarization" else ("accuracy",)
-    questions, figures = list(map(question_key, pairs)), experiment.figures.get(subject.name, [])
+def _run(experiment: Experiment, dataset: Dataset, runner: Runner) -> tuple[list[Record], ...]:
+    design, split = experiment.design(dataset, runner.scale), experiment.split
+    pairs = dataset.scored_pairs(split, _MOST_SCORED[runner.scale])
+    outcomes = {row: runner.outcome(row, dataset, split, pairs) for row in design.rows}
+    measures = ROUGE_TYPES if dataset.corpus.task == "summarization" else ("accuracy",)
+    questions, figures = list(map(question_key, pairs)), experiment.figures.get(dataset.name, [])
     return tuple(
-        [{"dataset": subject.name, **record} for record in records]
+        [{"dataset": dataset.name, **record} for record in records]
         for records in (
             results.score_records(outcomes, figures, measures, questions),
             results.claim_records(design, outcomes, measures[0], questions),

@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 import pandas as pd
 
+from medqu.evaluation.metrics import bootstrap_interval
 from medqu.experiments.designs import Design, Row
 from medqu.experiments.published import Figures
 from medqu.experiments.runs import Outcome
-from medqu.metrics import bootstrap_interval
 
 SCORE_COLUMNS = [
     "dataset", "system", "measure", "score", "ci_low", "ci_high", "paper", "n", "seeds",

@@ -9,14 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from medqu import evaluation, metrics
-from medqu.data.brought import MissingCorpus
-from medqu.data.corpora import read_corpus
+from medqu.data.corpora.local_corpora import MissingCorpus
+from medqu.data.corpora.registry import read_corpus
 from medqu.data.pairs import Pair, Task
+from medqu.evaluation import evaluate, metrics
+from medqu.experiments.datasets import Dataset
 from medqu.experiments.designs import Row, best_lambda, sources_setting
-from medqu.experiments.subjects import Subject
-from medqu.inference import conversion, tables
+from medqu.inference import row_notes
 from medqu.inference.model import Model
+from medqu.inference.onnx import conversion
 from medqu.models.base import UnreachableBase
 from medqu.progress import console
 from medqu.training import loop
@@ -55,14 +56,14 @@ class Runner:
     bert: str | None = None
     _found: dict[str, bool] = field(default_factory=dict, init=False)
 
-    def outcome(self, row: Row, subject: Subject, split: str, pairs: list[Pair]) -> Outcome:
+    def outcome(self, row: Row, dataset: Dataset, split: str, pairs: list[Pair]) -> Outcome:
         try:
-            trained = [self._trained(row, subject, seed) for seed in row.seeds]
+            trained = [self._trained(row, dataset, seed) for seed in row.seeds]
         except MissingCorpus as missing:
             console.print(missing)
             return Outcome(note=f"not run: needs {missing.name}")
         folders, notes = [folder for folder, _ in trained], trained[0][1]
-        results = [_scored(folder, subject.corpus.task, split, pairs) for folder in folders]
+        results = [_scored(folder, dataset.corpus.task, split, pairs) for folder in folders]
         if refused := results[0]["refused"]:
             notes.append(f"{refused} overlong pairs scored 0")
         return Outcome(
@@ -72,36 +73,36 @@ class Runner:
             [result["signature"] for result in results],
         )
 
-    def recipe(self, row: Row, subject: Subject, *changes: str) -> Recipe:
+    def recipe(self, row: Row, dataset: Dataset, *changes: str) -> Recipe:
         """The row's recipe, pointed at this data set."""
         plain = Recipe.read(row.recipe, scale=self.scale)
-        summaries = subject.corpus.task == "summarization"
-        settings = [sources_setting(key, subject.source) for key in ("train", "protected")]
+        summaries = dataset.corpus.task == "summarization"
+        settings = [sources_setting(key, dataset.source) for key in ("train", "protected")]
         settings += [f"select_by={'rouge' if summaries else 'accuracy'}"]
-        settings += [f"summary_weight={best_lambda(subject)}"]
+        settings += [f"summary_weight={best_lambda(dataset)}"]
         if base := {"bart": self.bart, "bert": self.bert}.get(plain.model.family):
             settings += [f"base={base}"]
         overrides = [*settings, *row.settings, *self.overrides, *changes]
         recipe = Recipe.read(row.recipe, overrides, self.scale)
-        if recipe.data.limit is None and len(subject.corpus.splits["train"]) > _LARGE:
+        if recipe.data.limit is None and len(dataset.corpus.splits["train"]) > _LARGE:
             return Recipe.read(
                 row.recipe, [f"epochs={_EPOCHS_OF_LARGE_SETS}", *overrides], self.scale
             )
         return recipe
 
-    def _trained(self, row: Row, subject: Subject, seed: int) -> tuple[Path, list[str]]:
-        recipe = self.recipe(row, subject)
+    def _trained(self, row: Row, dataset: Dataset, seed: int) -> tuple[Path, list[str]]:
+        recipe = self.recipe(row, dataset)
         changes, notes = [f"seed={recipe.training.seed + seed - 1}"], []
         for role, source in recipe.data.auxiliary.items():
             if source in _STAND_INS and not self._at_hand(source):
                 changes.append(f"{role}={_STAND_INS[source][0]}")
                 notes.append(_STAND_INS[source][1])
         try:
-            return self._finished(row, self.recipe(row, subject, *changes)), notes
+            return self._finished(row, self.recipe(row, dataset, *changes)), notes
         except UnreachableBase:
             if "biobert" not in recipe.model.base or self.bert:
                 raise
-        recipe = self.recipe(row, subject, *changes, f"base={_BERT}")
+        recipe = self.recipe(row, dataset, *changes, f"base={_BERT}")
         return self._finished(row, recipe), [*notes, "BERT-base for BioBERT"]
 
     def _finished(self, row: Row, recipe: Recipe) -> Path:
@@ -126,14 +127,14 @@ def _scored(folder: Path, task: Task, split: str, pairs: list[Pair]) -> dict[str
     if not file.exists():
         model = Model(folder)
         if task == "summarization":
-            summaries, notes = tables.summaries_or_notes(model, [pair.chq for pair in pairs])
+            summaries, notes = row_notes.summaries_or_notes(model, [pair.chq for pair in pairs])
             scores = metrics.rouge([pair.faq for pair in pairs], summaries)
         else:
-            verdicts, notes = tables.verdicts_or_notes(model, [(p.chq, p.faq) for p in pairs])
+            verdicts, notes = row_notes.verdicts_or_notes(model, [(p.chq, p.faq) for p in pairs])
             said = [v.entails if v else not p.entails for v, p in zip(verdicts, pairs, strict=True)]
             scores = metrics.accuracy([pair.entails for pair in pairs], said)
         result = {
-            "signature": evaluation.signature(model, task),
+            "signature": evaluate.signature(model, task),
             "refused": sum(map(bool, notes)),
             "scores": scores.to_dict("list"),
         }

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import Generic, TypeVar
 
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
 
 Output = TypeVar("Output")
 

@@ -5,19 +5,14 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from medqu.device import choose_device
 from medqu.inference.batching import Pooled, map_batches
+from medqu.inference.device import choose_device
 from medqu.inference.runtimes import open_runtime
 from medqu.models.config import model_folder, read_config
 from medqu.progress import console
-from medqu.tokens import Tokens, unfused
+from medqu.text.tokens import Tokens, unfused
 from storage.errors import InputError
-
-if TYPE_CHECKING:
-    from medqu.answers.collection import Collection
-    from medqu.answers.matching import Answer
 
 Advance = Callable[[int], None] | None  # called with the number of inputs just finished
 
@@ -53,7 +48,7 @@ class Model:
     def summarize(self, texts: Iterable[str], advance: Advance = None) -> list[str]:
         """Each question's summary. An empty or overlong question raises InputError."""
         self.require(summaries=True)
-        questions = _listed(texts)
+        questions = listed(texts)
         rows = _encoded(self.tokenizer.question, zip(questions))
         written = map_batches(self._generate, rows, self.runtime.batch_tokens, advance)
         return list(map(unfused, map(self.tokenizer.text, written), questions))
@@ -66,27 +61,6 @@ class Model:
         probabilities = [(1 + math.tanh((fit.scale * z + fit.shift) / 2)) / 2 for z in logits]
         return [Verdict(probability >= 0.5, probability) for probability in probabilities]
 
-    def answer(
-        self,
-        texts: Iterable[str],
-        faq: "str | Path | Collection | None" = None,
-        most: int = 3,
-        advance: Advance = None,
-    ) -> "list[Answer]":
-        """Experts' answers to each question, from MedQuAD or from the table of FAQs at `faq`."""
-        from medqu.answers import collection, matching
-
-        self.require(summaries=True, entailment=True)
-        if most < 1:
-            raise InputError("Ask for one match at least.")
-        questions, answers = _listed(texts), []
-        opened = faq if isinstance(faq, collection.Collection) else collection.open_collection(faq)
-        for question, summary in zip(questions, self.summarize(questions), strict=True):
-            answers.append(matching.answer(self, question, summary, opened, most))
-            if advance:
-                advance(1)
-        return answers
-
     def require(self, summaries: bool = False, entailment: bool = False) -> None:
         """Refuse a task that this model was not trained for."""
         if entailment and not self.config.model.entails:
@@ -97,7 +71,7 @@ class Model:
             )
 
 
-def _listed(texts: Iterable[str]) -> list[str]:
+def listed(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
         raise InputError("Pass a list of questions, not one string.")
     return list(texts)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from medqu.device import Device, has_fast_bf16
+from medqu.inference.device import Device, has_fast_bf16
 from medqu.models.config import Decoding, read_config
-from medqu.tokens import Tokenizing, Tokens
+from medqu.text.tokens import Tokenizing, Tokens
 from storage.errors import InputError
 
 
@@ -33,14 +33,14 @@ def open_runtime(
         raise InputError(f"MEDQU_RUNTIME is '{wanted}'; use auto or torch.")
     tuned = wanted == "auto" and architecture.family == "bart"
     if tuned and device == "cpu":
-        from medqu.inference.conversion import converted
-        from medqu.inference.onnx_runtime import OnnxRuntime
+        from medqu.inference.onnx.conversion import converted
+        from medqu.inference.onnx.runtime import OnnxRuntime
 
         return OnnxRuntime(converted(folder, report)), "int8"
 
     import torch
 
-    from medqu.inference.cuda_runtime import CudaRuntime
+    from medqu.inference.cuda.runtime import CudaRuntime
     from medqu.inference.torch_runtime import TorchRuntime
     from medqu.models.adapters import merge_adapters
     from medqu.models.checkpoint import load_model

@@ -7,7 +7,7 @@ import torch
 from medqu.inference.batching import Output
 from medqu.models.config import Decoding
 from medqu.models.network import Network
-from medqu.tokens import Tokenizing, Tokens
+from medqu.text.tokens import Tokenizing, Tokens
 
 
 class TorchRuntime:
@@ -19,7 +19,7 @@ class TorchRuntime:
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """The best summary of each question."""
-        return halving(lambda rows: self.model.write(rows, decoding), chqs)
+        return halving(lambda rows: self.model.generate(rows, decoding), chqs)
 
     def entailment_logits(self, pairs: Tokens) -> list[float]:
         """The uncalibrated logit of each pair."""

@@ -12,7 +12,7 @@ from transformers import BartForSequenceClassification as BartClassifier
 
 from medqu.models.config import Architecture
 from medqu.models.head import EntailmentHead
-from medqu.tokens import QuestionTokenizer
+from medqu.text.tokens import QuestionTokenizer
 from storage.errors import InputError
 
 _HUB_REMEDY = "check its name and the connection to huggingface.co"

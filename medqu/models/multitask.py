@@ -13,7 +13,7 @@ from medqu.models.config import Architecture, Decoding
 from medqu.models.head import EntailmentHead
 from medqu.models.network import Network
 from medqu.models.sharing import layer_weights, squared_distance
-from medqu.tokens import PROMPT_LENGTH, Tokens
+from medqu.text.tokens import PROMPT_LENGTH, Tokens
 
 _ADAPTED = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
 Stacks = tuple[nn.Module, nn.Module]  # an encoder and a decoder
@@ -53,15 +53,18 @@ class MultiTaskBart(Network):
 
     def nll(self, stacks: Stacks, sources: Tokens, texts: Tokens, label_smoothing: float) -> Tensor:
         """The same for any encoder and decoder."""
-        targets, real = self.pad(texts)
+        targets, attention_mask = self.pad(texts)
         states = self._states(stacks, *self.pad(sources), targets)
-        real[:, :PROMPT_LENGTH] = False
-        logits = self.bart.lm_head(states[real]) + self.bart.final_logits_bias
+        attention_mask[:, :PROMPT_LENGTH] = False
+        logits = self.bart.lm_head(states[attention_mask]) + self.bart.final_logits_bias
         return functional.cross_entropy(
-            logits.float(), targets[real], reduction="sum", label_smoothing=label_smoothing
+            logits.float(),
+            targets[attention_mask],
+            reduction="sum",
+            label_smoothing=label_smoothing,
         )
 
-    def write(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+    def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """By transformers' own search, against which the fast runtimes are tested."""
         config = self.bart.config
         search = {"length_penalty": decoding.length_penalty, "early_stopping": True}
@@ -76,29 +79,33 @@ class MultiTaskBart(Network):
             pad_token_id=config.pad_token_id,
             **(search if decoding.beams > 1 else {}),
         )
-        ids, real = self.pad(chqs)
+        ids, attention_mask = self.pad(chqs)
         start = ids.new_tensor([self.start] * len(chqs))
-        written = self.bart.generate(input_ids=ids, attention_mask=real, decoder_input_ids=start)
+        written = self.bart.generate(
+            input_ids=ids, attention_mask=attention_mask, decoder_input_ids=start
+        )
         return list(written[:, 1:].tolist())
 
     def entailment_logits(self, pairs: Tokens) -> Tensor:
         """One logit for each pair. Encoder and decoder both read the whole pair."""
         assert self.head is not None, "this model was built without RQE"
-        ids, real = self.pad(pairs)
-        states = self._states((self.bart.model.encoder, self.rqe_decoder), ids, real, ids)
-        logits: Tensor = self.head(states[torch.arange(len(ids)), real.sum(dim=1) - 1])
+        ids, attention_mask = self.pad(pairs)
+        states = self._states((self.bart.model.encoder, self.rqe_decoder), ids, attention_mask, ids)
+        logits: Tensor = self.head(states[torch.arange(len(ids)), attention_mask.sum(dim=1) - 1])
         return logits
 
-    def _states(self, stacks: Stacks, source: Tensor, real: Tensor, target: Tensor) -> Tensor:
+    def _states(
+        self, stacks: Stacks, source: Tensor, attention_mask: Tensor, target: Tensor
+    ) -> Tensor:
         config, (encoder, decoder) = self.bart.config, stacks
-        encoded = encoder(input_ids=source, attention_mask=real)
+        encoded = encoder(input_ids=source, attention_mask=attention_mask)
         # Padding is on the right, so the causal mask already hides it from the decoder.
         states: Tensor = decoder(
             input_ids=shift_tokens_right(
                 target, config.pad_token_id, config.decoder_start_token_id
             ),
             encoder_hidden_states=encoded.last_hidden_state,
-            encoder_attention_mask=real,
+            encoder_attention_mask=attention_mask,
             use_cache=False,
         ).last_hidden_state
         return states

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medqu.models.config import Architecture, Decoding
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
 
 
 class Network(nn.Module):
@@ -24,7 +24,7 @@ class Network(nn.Module):
         """The negative log-likelihood of the summaries."""
         raise NotImplementedError
 
-    def write(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+    def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """The best summary of each question."""
         raise NotImplementedError
 

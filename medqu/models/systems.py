@@ -11,7 +11,7 @@ from medqu.models.baselines.words import WordTokenizer
 from medqu.models.config import Architecture
 from medqu.models.multitask import MultiTaskBart
 from medqu.models.network import Network
-from medqu.tokens import Tokenizing
+from medqu.text.tokens import Tokenizing
 
 
 def build_tokenizer(architecture: Architecture) -> Tokenizing:

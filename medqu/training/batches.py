@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from medqu.data.pairs import Pair
 from medqu.data.variation import varied
-from medqu.tokens import Tokenizing
+from medqu.text.tokens import Tokenizing
 from medqu.training.dataset import Dataset, draw
 from medqu.training.recipe import Recipe
 from storage.errors import InputError

@@ -7,14 +7,14 @@ from random import Random
 from typing import TypeVar
 
 from medqu.data import augmentation
-from medqu.data.corpora import read_corpus
+from medqu.data.corpora.own_table import UNSPLIT
+from medqu.data.corpora.registry import read_corpus
 from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.overlap import protected_questions, without
-from medqu.data.own_table import UNSPLIT
 from medqu.data.pairs import Corpus, Pair, Task
 from medqu.data.splitting import train_and_dev
 from medqu.notices import NOTICES
-from medqu.tokens import Tokenizing
+from medqu.text.tokens import Tokenizing
 from medqu.training.recipe import Data
 from storage.errors import InputError
 from storage.near_duplicates import QuestionIndex

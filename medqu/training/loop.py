@@ -8,7 +8,7 @@ from random import Random
 import torch
 from accelerate import Accelerator
 
-from medqu.device import choose_device, has_fast_bf16
+from medqu.inference.device import choose_device, has_fast_bf16
 from medqu.models.baselines.recurrent import common_words
 from medqu.models.checkpoint import load_weights, save_model
 from medqu.models.config import ModelConfig, model_folder, read_config

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from medqu import metrics
 from medqu.data.pairs import Pair
+from medqu.evaluation import metrics
 from medqu.inference.batching import map_batches
 from medqu.inference.torch_runtime import TorchRuntime
 from medqu.models.config import Calibration
 from medqu.models.network import Network
-from medqu.support import support
-from medqu.tokens import Tokenizing
+from medqu.text.support import support
+from medqu.text.tokens import Tokenizing
 from medqu.training.batches import entailment_examples
 from medqu.training.dataset import Split
 from medqu.training.recipe import Recipe

@@ -13,14 +13,14 @@ from gradio_client.exceptions import AppError
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
-from human_eval import annotators, settings
-from human_eval.example import OUTPUTS
 from human_eval.pages.gate import MAX_OWNER_BODY, MAX_PUBLIC_BODY
 from human_eval.pages.site import build_site
 from human_eval.pages.workspace import ModelAccess, Workspace
-from medqu.demo import AT_ONCE, MAX_WAITING, demo_page
-from medqu.inference.shelf import ModelShelf
-from storage.read_table import read_table
+from human_eval.study import annotators, settings
+from human_eval.study.example import OUTPUTS
+from medqu.serving.demo import AT_ONCE, MAX_WAITING, demo_page
+from medqu.serving.model_registry import ModelRegistry
+from storage.tables.reading import read_table
 from tests.fixtures.models import PAIRS, write_faqs
 from tests.fixtures.servers import App
 from tests.fixtures.studies import CRITERIA, outputs_frame
@@ -69,7 +69,7 @@ def routes_of(routes, prefix=""):
 @pytest.fixture(scope="module")
 def every_route(app):
     models = ModelAccess(["mtl"], ["meqsum"], None, None)
-    demo = demo_page(ModelShelf({}), lambda *_: False, "")
+    demo = demo_page(ModelRegistry({}), lambda *_: False, "")
     found = set(
         routes_of(build_site(Workspace(app.lab.database, app.lab.links, models), demo).routes)
     )
@@ -228,7 +228,7 @@ def test_full_demo_queue_refuses_and_does_not_hold_up_rating(lab):
         return release.wait(60)  # stands for a model that is busy
 
     workspace = Workspace(lab.database, lab.links, ModelAccess([], [], None, None))
-    demo = demo_page(ModelShelf({}), withheld, "")
+    demo = demo_page(ModelRegistry({}), withheld, "")
     index = next(n for n, handler in demo.fns.items() if handler.api_name == "summarize")
     token = lab.begin(lab.create().links["ann"])
     with TestClient(build_site(workspace, demo)) as client:

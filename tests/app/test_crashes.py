@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
-from human_eval.importing import import_ratings
+from human_eval.study.importing import import_ratings
 from tests.fixtures.servers import App
 from tests.fixtures.studies import CRITERIA
 

@@ -14,7 +14,7 @@ import pytest
 from gradio_client import Client
 
 from medqu.notices import NO_QUESTION, NOT_ENGLISH
-from storage.read_table import read_table
+from storage.tables.reading import read_table
 from tests.fixtures.pages import download, get_started, heading, rate
 from tests.fixtures.servers import ROOT, App
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from human_eval import annotators, settings
+from human_eval.study import annotators, settings
 from tests.fixtures.pages import download, get_started, heading, press, rate, shown
 from tests.fixtures.servers import App
 from tests.fixtures.studies import CRITERIA, outputs_frame

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import medqu
-from human_eval import annotators, rating
+from human_eval.rating import flow
+from human_eval.study import annotators
 from tests.fixtures.studies import open_lab
 
 HERE = Path(__file__).parent
@@ -20,7 +21,7 @@ def test_database_0001(tmp_path):
     assert set(lab.report("pilot").tables["ratings"]["comment"]) == {"", "naïve =1+1"}
     people = annotators.roster(lab.database, lab.links, "pilot")
     assert people[["name", "done"]].to_numpy().tolist() == [["ann", 3], ["bob", 1]]
-    screen = rating.current_screen(lab.database, "2nheonxhzbnkjzbzhz6indmkguq5u5du")
+    screen = flow.current_screen(lab.database, "2nheonxhzbnkjzbzhz6indmkguq5u5du")
     assert (screen.item.position, screen.item.summaries) == (2, ["south 0?", "north 0?"])
 
 

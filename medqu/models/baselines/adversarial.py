@@ -10,7 +10,7 @@ from transformers import BertModel
 from medqu.models.adapters import add_adapters
 from medqu.models.config import Architecture
 from medqu.models.network import Network, binary_cross_entropy
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
 
 _ADAPTED = ["query", "key", "value", "dense"]
 REVERSAL = 0.05  # how strongly the encoder works against the discriminator
@@ -41,10 +41,10 @@ class AdversarialBert(Network):
 
     def encode(self, pairs: Tokens) -> Tensor:
         """The state at each pair's first token."""
-        ids, real = self.padded(pairs, self.bert.config.pad_token_id)
+        ids, attention_mask = self.padded(pairs, self.bert.config.pad_token_id)
         separators = (ids == self._separator).long()
         second = (separators.cumsum(dim=1) > separators).long()
-        states = self.bert(input_ids=ids, attention_mask=real, token_type_ids=second)
+        states = self.bert(input_ids=ids, attention_mask=attention_mask, token_type_ids=second)
         return states.last_hidden_state[:, 0]
 
     def entailment_logits(self, pairs: Tokens) -> Tensor:

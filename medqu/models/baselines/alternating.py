@@ -13,7 +13,7 @@ from medqu.models.adapters import twin
 from medqu.models.config import Architecture
 from medqu.models.multitask import MultiTaskBart
 from medqu.models.sharing import squared_distance
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
 
 
 class PasunuruBart(MultiTaskBart):

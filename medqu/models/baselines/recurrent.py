@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from medqu.beam_search import BEAM_MARGIN, BeamSearch, options_needed
 from medqu.models.baselines.words import END, spelling, word_id
+from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, options_needed
 from medqu.models.config import Architecture, Decoding
 from medqu.models.network import Network
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
 
 _MOST_WORDS = 50_000
 _FEWEST_PAIRS = 2  # a word of one pair alone stays unknown, or copying would never be practised
@@ -72,15 +72,15 @@ class RecurrentSummarizer(Network):
         """With the coverage loss added, where there is one. Labels are never smoothed."""
         extras = [self._extra_rows(chq) for chq in chqs]
         encoded = self._encode(chqs, extras)
-        targets, real = self._looked_up(faqs, extras)
+        targets, attention_mask = self._looked_up(faqs, extras)
         inputs = functional.pad(targets[:, :-1], (1, 0), value=self._rows[END])
-        chances, attention, _ = self._decode(encoded, inputs, encoded.start)
-        losses = -chances.gather(2, targets[..., None])[..., 0].clamp(min=_TINY).log()
+        probabilities, attention, _ = self._decode(encoded, inputs, encoded.start)
+        losses = -probabilities.gather(2, targets[..., None])[..., 0].clamp(min=_TINY).log()
         if self.coverage is not None:
             losses = losses + coverage_loss(attention)
-        return losses[real].sum()
+        return losses[attention_mask].sum()
 
-    def write(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+    def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         return [self._search(chq, decoding) for chq in chqs]
 
     def _search(self, chq: Sequence[int], decoding: Decoding) -> list[int]:
@@ -92,9 +92,9 @@ class RecurrentSummarizer(Network):
             parents = [hypothesis.parent for hypothesis in live]
             inputs, _ = self._looked_up([h.tokens[-1:] for h in live], [extra] * len(live))
             state, covered = (state[0][:, parents], state[1][:, parents]), covered[parents]
-            chances, attention, state = self._decode(encoded, inputs, state, covered)
+            probabilities, attention, state = self._decode(encoded, inputs, state, covered)
             covered = covered + attention[:, 0]
-            scores = chances[:, 0, : len(tokens)].clamp(min=_TINY).log()
+            scores = probabilities[:, 0, : len(tokens)].clamp(min=_TINY).log()
             scores[:, [_PADDING, _UNKNOWN]] = -torch.inf
             best, rows = scores.topk(min(options_needed(decoding), len(tokens) - 2))
             words = [[tokens[row] for row in own] for own in rows.tolist()]
@@ -117,8 +117,10 @@ class RecurrentSummarizer(Network):
         return self.dropout(self.embedding(rows.masked_fill(rows >= len(self._tokens), _UNKNOWN)))
 
     def _encode(self, chqs: Tokens, extras: list[dict[int, int]]) -> Encoded:
-        rows, real = self._looked_up(chqs, extras)
-        packed = pack_padded_sequence(self._embedded(rows), real.sum(dim=1).cpu(), True, False)
+        rows, attention_mask = self._looked_up(chqs, extras)
+        packed = pack_padded_sequence(
+            self._embedded(rows), attention_mask.sum(dim=1).cpu(), True, False
+        )
         outputs, (last, cell) = self.encoder(packed)
         states = pad_packed_sequence(outputs, batch_first=True)[0]
         first, memory = self.bridge(torch.cat([*last, *cell], dim=1)).relu()[None].chunk(2, dim=2)
@@ -132,13 +134,13 @@ class RecurrentSummarizer(Network):
         outputs, state = self.decoder(embedded, state)
         attention = self._attend(encoded, self.query(outputs), covered)
         features = self.dropout(torch.cat([outputs, attention @ encoded.states], dim=2))
-        chances = self.output(self.mix(features)).float().softmax(dim=2)
+        probabilities = self.output(self.mix(features)).float().softmax(dim=2)
         if self.switch is not None:
             generating = self.switch(torch.cat([features, embedded], dim=2)).float().sigmoid()
-            chances = functional.pad(generating * chances, (0, encoded.rows.shape[1]))
+            probabilities = functional.pad(generating * probabilities, (0, encoded.rows.shape[1]))
             sources = encoded.rows[:, None].expand_as(attention)
-            chances = chances.scatter_add(2, sources, (1 - generating) * attention)
-        return chances, attention, state
+            probabilities = probabilities.scatter_add(2, sources, (1 - generating) * attention)
+        return probabilities, attention, state
 
     def _attend(self, encoded: Encoded, queries: Tensor, covered: Tensor | None) -> Tensor:
         """Bahdanau's attention, as [row, step, word of the question]."""

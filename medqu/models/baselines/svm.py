@@ -12,11 +12,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
-from medqu.answers.terms import stems
 from medqu.models.baselines.words import END, spelling
 from medqu.models.config import Architecture
 from medqu.models.network import Network
-from medqu.tokens import Tokens
+from medqu.text.tokens import Tokens
+from medqu.text.words import stems
 from storage.errors import InputError
 
 _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)

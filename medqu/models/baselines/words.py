@@ -7,7 +7,8 @@ into a summary, and nothing has to remember it.
 import re
 from collections.abc import Sequence
 
-from medqu.tokens import checked_length, checked_text
+from medqu.text.cleaning import checked_text
+from medqu.text.tokens import checked_length
 
 END = 0
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*|[^\w\s\0]")

@@ -1,0 +1,1 @@
+"""An annotator's way through a study."""

@@ -1,0 +1,45 @@
+"""All that an annotator's browser is ever told. No field can hold a system, a study or an id."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from human_eval.study.protocols import Choice
+
+
+@dataclass(frozen=True)
+class Form:
+    """What is asked about every item."""
+
+    instructions: str
+    criteria: list[tuple[str, str]]
+    choices: tuple[Choice, ...]
+    tags: tuple[str, ...]
+    tagged_choice: str | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A question and its summaries as shown, with the annotator's own earlier answer."""
+
+    position: int
+    question: str
+    summaries: list[str]
+    choices: dict[str, str] = field(default_factory=dict)
+    tags: list[str] = field(default_factory=list)
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What to show next."""
+
+    kind: Literal["welcome", "practice", "item", "finished", "closed"]
+    form: Form | None = None
+    item: Item | None = None
+    consent: str = ""
+    background_question: str = ""
+    lesson: str = ""
+    answered: int = 0
+    total: int | None = None  # not known in a pool
+    first_skipped: int | None = None
+    completion_code: str = ""

@@ -1,0 +1,1 @@
+"""One reader for each corpus, and the model-written sets."""

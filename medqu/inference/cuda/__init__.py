@@ -1,0 +1,1 @@
+"""The GPU runtime: a static cache and CUDA graphs."""

@@ -1,0 +1,140 @@
+"""A BART's layers as ONNX nodes, with 8-bit matrix products.
+
+Activations are scaled row by row, so no token's rounding depends on what it is batched with.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+
+from medqu.inference.onnx.input_profiles import Profile
+
+# Without VNNI, x86 adds two byte products in 16 bits, which 8-bit weights would overflow.
+_LARGEST_WEIGHT = 64
+# A few neurons of each feed-forward block carry most of its output, and are not rounded at all.
+_EXACT_SHARE = 1 / 128
+_CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "BiasGelu"}
+Module = Any  # a torch layer of transformers' BART
+
+
+class Graph:
+    """A graph under construction. Values are referred to by name."""
+
+    def __init__(self, heads: int, profiles: Mapping[Module, Profile]) -> None:
+        """Layers with no profile stay in float32."""
+        self.heads, self._profiles = heads, profiles
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+
+    def input(self, name: str, rank: int, kind: int = TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
+        return name
+
+    def constant(self, value: Any) -> str:
+        array = value.numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
+        self._constants.append(numpy_helper.from_array(array, f"c{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def ops(self, kind: str, *inputs: str, outputs: int, **attributes: Any) -> list[str]:
+        names = [f"v{len(self._nodes)}_{n}" for n in range(outputs)]
+        domain = "com.microsoft" if kind in _CONTRIB else None
+        self._nodes.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
+        return names
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self.ops(kind, *inputs, outputs=1, **attributes)[0]
+
+    def reshape(self, x: str, *shape: int) -> str:
+        """A 0 keeps that axis as it is."""
+        return self.op("Reshape", x, self.constant(shape))
+
+    def products(self, x: str, *layers: Module, exact: int = 0) -> list[tuple[str, torch.Tensor]]:
+        """For each layer, x times its weights, and the bias that is still to be added.
+
+        The `exact` most influential input channels are multiplied in float32.
+        """
+        weights, biases = [layer.weight.T for layer in layers], [layer.bias for layer in layers]
+        if (profile := self._profiles.get(layers[0])) is None:
+            products = [self.op("MatMul", x, self.constant(weight)) for weight in weights]
+            return list(zip(products, biases, strict=True))
+        # xW = ((x − mean) / scale)(scale W) + mean W, with the scale that evens out both factors.
+        weight_size = torch.cat(weights, dim=1).square().mean(dim=1).sqrt().clamp(min=1e-6)
+        scale = ((profile.spread + profile.spread.mean() / 10 + 1e-6) / weight_size).sqrt()
+        strongest = (profile.spread * weight_size).topk(exact).indices
+        rounded = torch.ones_like(scale).index_fill(0, strongest, 0)
+        centred = self.op("Sub", x, self.constant(profile.mean))
+        x = self.op("Mul", centred, self.constant(rounded / scale))
+        peak = self.op("ReduceMax", self.op("Abs", x), self.constant([-1]))
+        peak = self.op("Max", peak, self.constant(np.float32(1e-12)))
+        step, zero = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
+        rows = self.op("QuantizeLinear", self.op("Div", x, peak), step, zero)
+        results = []
+        for weight, bias in zip(weights, biases, strict=True):
+            scaled = weight * (rounded * scale)[:, None]
+            steps = scaled.abs().amax(dim=0).clamp(min=1e-12) / _LARGEST_WEIGHT
+            whole = self.constant(scaled.div_(steps).round_().to(torch.int8))
+            product = self.op("MatMulIntegerToFloat", rows, whole, step, self.constant(steps), zero)
+            product = self.op("Mul", product, peak)
+            if exact:
+                rest = self.op("Gather", centred, self.constant(strongest), axis=-1)
+                rest = self.op("MatMul", rest, self.constant(weight[strongest]))
+                product = self.op("Add", product, rest)
+            results.append((product, bias + profile.mean @ weight))
+        return results
+
+    def linears(self, x: str, *layers: Module) -> list[str]:
+        return [self.op("Add", y, self.constant(bias)) for y, bias in self.products(x, *layers)]
+
+    def embed(self, stack: Module) -> str:
+        """The inputs `tokens` (already looked up) and `positions`, as the first layer sees them."""
+        table = self.constant(stack.embed_positions.weight[stack.embed_positions.offset :])
+        positions = self.op("Gather", table, self.input("positions", 1, TensorProto.INT64))
+        norm = stack.layernorm_embedding
+        return self.op(
+            "LayerNormalization",
+            self.op("Add", self.input("tokens", 3), positions),
+            *map(self.constant, (norm.weight, norm.bias)),
+            epsilon=norm.eps,
+        )
+
+    def add_and_norm(
+        self, x: str, inner: str, projection: Module, norm: Module, exact: int = 0
+    ) -> str:
+        """norm(x + projection(inner)): how every block of a BART ends."""
+        ((projected, bias),) = self.products(inner, projection, exact=exact)
+        constants = map(self.constant, (norm.weight, norm.bias, bias))
+        return self.op("SkipLayerNormalization", projected, x, *constants, epsilon=norm.eps)
+
+    def self_attention(
+        self, x: str, layer: Module, causal: bool, past: Sequence[str] = ()
+    ) -> tuple[str, list[str]]:
+        """The block's output and, given earlier keys and values, those extended."""
+        block = layer.self_attn
+        attended, *present = self.ops(
+            "MultiHeadAttention",
+            *self.linears(x, block.q_proj, block.k_proj, block.v_proj),
+            *(["", "", "", *past] if past else []),
+            outputs=1 + len(past),
+            num_heads=self.heads,
+            unidirectional=int(causal),
+        )
+        return self.add_and_norm(x, attended, block.out_proj, layer.self_attn_layer_norm), present
+
+    def feed_forward(self, x: str, layer: Module) -> str:
+        ((widened, bias),) = self.products(x, layer.fc1)
+        inner = self.op("BiasGelu", widened, self.constant(bias))
+        exact = int(_EXACT_SHARE * layer.fc2.in_features)
+        return self.add_and_norm(x, inner, layer.fc2, layer.final_layer_norm, exact)
+
+    def serialize(self, outputs: Mapping[str, str]) -> bytes:
+        """The finished model, with these values as its outputs under these names."""
+        nodes = self._nodes + [helper.make_node("Identity", [v], [n]) for n, v in outputs.items()]
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+        graph = helper.make_graph(nodes, "bart", self._inputs, results, self._constants)
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()

@@ -1,0 +1,48 @@
+"""What each linear layer's input looks like, so that it can be rounded to 8 bits with less loss.
+
+A few of BART's channels are far larger than the rest, or far from zero, and would use up the
+range. As in SmoothQuant (Xiao et al. 2023), their size is moved into the weights.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from medqu.data.corpora.written import read_summaries
+from medqu.models.multitask import MultiTaskBart
+from medqu.text.tokens import QuestionTokenizer
+from storage.errors import InputError
+
+_PAIRS = 12
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each channel's mean and standard deviation."""
+
+    mean: Tensor
+    spread: Tensor
+
+
+@torch.no_grad()
+def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[nn.Module, Profile]:
+    """Measured on a few of the model-written training pairs."""
+    seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
+
+    def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        seen[layer].append(inputs[0].flatten(end_dim=-2))
+
+    linears = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+    hooks = [layer.register_forward_pre_hook(record) for layer in linears]
+    for number, pair in enumerate(read_summaries().splits["train"][:_PAIRS]):
+        with suppress(InputError):  # too long for a very small BART
+            model.summary_nll([tokenizer.question(pair.chq)], [tokenizer.summary(pair.faq)])
+            if model.head is not None and number % 3 == 0:
+                model.entailment_logits([tokenizer.pair(pair.chq, pair.faq)])
+    for hook in hooks:
+        hook.remove()
+    inputs = {layer: torch.cat(rows) for layer, rows in seen.items()}
+    return {layer: Profile(x.mean(dim=0), x.std(dim=0)) for layer, x in inputs.items()}

@@ -1,0 +1,1 @@
+"""The demo page, the HTTP routes and the models behind them."""

@@ -1,0 +1,43 @@
+"""Checking and cleaning a text before any model reads it."""
+
+import re
+import unicodedata
+
+from storage.errors import InputError
+
+MAX_CHARACTERS = 20_000  # far more than any BART reads; spares tokenizing a pasted book
+_SUBJECT_LABEL = re.compile(r"^\s*SUBJECT:", re.IGNORECASE)
+_MESSAGE_LABEL = re.compile(r"(?:^|\n)[ \t]*(?i:MESSAGE):|\bMESSAGE:")
+_SHOUTED_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
+_QUIET_WORD = re.compile(r"[a-z]{2,}")
+_FEWEST_SHOUTED = 3
+_SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
+
+
+def prepare(text: str) -> str:
+    """A question on one line, with its subject as the first sentence and no mail labels."""
+    text = _SUBJECT_LABEL.sub("", unicodedata.normalize("NFC", text))
+    parts = [_unshouted(" ".join(part.split())) for part in _MESSAGE_LABEL.split(text, maxsplit=1)]
+    if len(parts) == 2 and parts[0][-1:].isalnum():
+        parts[0] += "."
+    return " ".join(parts).strip()
+
+
+def _unshouted(text: str) -> str:
+    """BART reads words in capitals as fragments. Acronyms among other words stay."""
+    shouted = len(_SHOUTED_WORD.findall(text))
+    if shouted < _FEWEST_SHOUTED or shouted < 2 * len(_QUIET_WORD.findall(text)):
+        return text
+    return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
+
+
+def checked_text(text: str, what: str = "question") -> str:
+    """The prepared text, if it is one that a model could take."""
+    if not isinstance(text, str):
+        raise InputError(f"The {what} must be text.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"The {what} is over {MAX_CHARACTERS:,} characters long; shorten it.")
+    prepared = prepare(text.encode(errors="replace").decode())
+    if not any(character.isalnum() for character in prepared):
+        raise InputError(f"The {what} is empty; it needs some words.")
+    return prepared

@@ -1,0 +1,1 @@
+"""The study database: schema, queries, migrations and backup."""

@@ -1,0 +1,43 @@
+"""Bringing a database to the current schema, with Alembic."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, inspect, text
+
+from storage.database.backup import back_up
+from storage.database.schema import now
+from storage.errors import InputError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def migrate(reader: Engine, writer: Engine, file: Path | None) -> None:
+    """Upgrade in one transaction, after a backup. A newer or foreign database is left alone."""
+    # A migration's file name starts with its revision, so a current database needs no Alembic.
+    known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    with reader.connect() as connection:
+        revision = _revision(connection)
+    if revision == known[-1]:
+        return
+    if revision is not None and revision not in known:
+        raise InputError("The database was written by a newer MedQU; upgrade to open it.")
+    if revision is not None and file is not None:
+        back_up(file, file.with_name(f"{file.name}.{revision}-{now():%Y%m%d-%H%M%S}.backup"))
+
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with writer.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+
+
+def _revision(connection: Connection) -> str | None:
+    tables = inspect(connection).get_table_names()
+    if "alembic_version" in tables:
+        return connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if tables:
+        raise InputError("MEDQU_DATABASE_URL names another program's database; name a new one.")
+    return None

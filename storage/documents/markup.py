@@ -1,0 +1,49 @@
+"""Sections as Markdown and as HTML. Every text is escaped, so it shows as it was typed."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+
+from storage.documents.sections import Section
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$<>&#]|^[-+](?=\s)|(?<=^\d)[.)](?=\s)")
+
+
+def markdown(title: str, sections: Sequence[Section]) -> str:
+    """A Markdown document with pipe tables."""
+    blocks = [f"# {_markdown_text(title)}"]
+    for section in sections:
+        blocks += [f"## {_markdown_text(section.title)}", *map(_markdown_text, section.paragraphs)]
+        if len(table := section.table):
+            rule = ["---" if n < section.labels else "--:" for n in range(len(table.columns))]
+            rows: list[Iterable[str]] = [table.columns, rule, *table.to_numpy()]
+            blocks.append("\n".join(f"| {' | '.join(map(_markdown_text, r))} |" for r in rows))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _markdown_text(text: str) -> str:
+    return "<br>".join(_MARKDOWN_SYNTAX.sub(r"\\\g<0>", line) for line in text.splitlines())
+
+
+def html_sections(sections: Iterable[Section]) -> str:
+    """An HTML fragment."""
+    parts = []
+    for section in sections:
+        parts += [f"<h3>{html.escape(section.title)}</h3>"] * bool(section.title)
+        parts += [f"<p>{html.escape(paragraph)}</p>" for paragraph in section.paragraphs]
+        if len(table := section.table):
+            body = "".join(_html_row("td", row, section.labels) for row in table.to_numpy())
+            parts.append(
+                f'<div class="scroll"><table aria-label="{html.escape(section.title)}"><thead>'
+                f"{_html_row('th', table.columns, section.labels)}</thead>"
+                f"<tbody>{body}</tbody></table></div>"
+            )
+    return f'<div class="report">{"".join(parts)}</div>'
+
+
+def _html_row(tag: str, cells: Iterable[object], labels: int) -> str:
+    shown = (
+        f'<{tag} class="{"words" if n < labels else "number"}">{html.escape(str(cell))}</{tag}>'
+        for n, cell in enumerate(cells)
+    )
+    return f"<tr>{''.join(shown)}</tr>"

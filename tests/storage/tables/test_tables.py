@@ -1,0 +1,173 @@
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from storage.errors import InputError
+from storage.near_duplicates import QuestionIndex
+from storage.tables import reading as reader
+from storage.tables.reading import read_table
+from storage.tables.writing import delimited, workbook, write_table
+
+CLEAN = 'id,question,summary\n007,"Is it, well,\nbad; or not?",NA\nnull,Où est ça?,\n'
+ROWS = [["007", "Is it, well,\nbad; or not?", "NA"], ["null", "Où est ça?", ""]]
+SEMICOLONS = 'id;question;summary\n007;"Is it, well,\nbad; or not?";NA\nnull;Où est ça?;\n'
+
+
+def read(tmp_path, content, name="file.csv", required=("question",)):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(tmp_path / name, required)
+
+
+def cells(table):
+    return [list(row) for row in zip(table["id"], table["question"], table["summary"], strict=True)]
+
+
+@pytest.mark.parametrize("required", [("question",), ()])
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        SEMICOLONS.replace(";", "\t").replace("bad\t", "bad;"),
+        "Our pilot, March\n\n" + CLEAN,
+        "question\n,,\n" + CLEAN + ",,\n\n  \n",
+        CLEAN.replace("id,question,summary", " ID , Question,SUMMARY "),
+        CLEAN.replace("null", "id,question,summary\nnull"),
+        ',id,,question,summary,\n,007,,"Is it, well,\nbad; or not?",NA,\n,null,,Où est ça?\n',
+    ],
+)
+def test_csv_as_people_save_it(tmp_path, content, required):
+    table = read(tmp_path, content, "FILE.CSV", required)
+    assert (cells(table), len(table.frame.columns)) == (ROWS, 3)
+
+
+def test_workbook_with_a_cover_sheet_a_title_and_gaps(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (
+        ["Pilot"],
+        [],
+        ["ID", "Question", "Summary"],
+        ROWS[0],
+        [],
+        ROWS[1],
+        [12.0, "q", True],
+    ):
+        sheet.append([None, *row])
+    book.save(tmp_path / "book.xlsx")
+    table = read_table(tmp_path / "book.xlsx", ["question"])
+    assert cells(table) == [*ROWS, ["12", "q", "true"]]
+    assert list(table.frame.index) == [4, 6, 7]
+
+
+def test_one_column_needs_no_quotes(tmp_path):
+    table = read(tmp_path, 'question\nWell, is it bad; or not?\n""\n\nNA\n')
+    assert table["question"].tolist() == ["Well, is it bad; or not?", "", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "question\n", "no rows"),
+        ("a.csv", "id;text\n1;x\n", r"no column 'question' \(it has id, text\)"),
+        ("a.csv", "id,question\n1,Well, is it?\n", "row 2: it has more cells"),
+        ("a.csv", 'id,question\n1,"Is it\n2,bad\n', "row 2: a quotation mark"),
+        ("a.csv", "question,Question\na,b\n", "two columns named"),
+        ("a.csv", "question\ncafé\n".encode("cp1252"), "not UTF-8"),
+        ("a.jsonl", '{"question": "a"}\n[1]\n', "row 2: each line must be one JSON object"),
+        ("a.xlsx", workbook({s: pd.DataFrame({"question": ["q"]}) for s in "xy"}), "sheets x, y"),
+        ("a.pdf", "%PDF", "not a table"),
+    ],
+)
+def test_ambiguous_file_gets_its_cause(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content, name)
+
+
+def test_limits(tmp_path, monkeypatch):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(reader.MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 100 MB"):
+        read_table(tmp_path / "huge.csv")
+    with zipfile.ZipFile(
+        tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(reader.MAX_UNPACKED_BYTES + 1))
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_table(tmp_path / "bomb.xlsx")
+    with pytest.raises(InputError, match="over the limit of 1,000,000 rows"):
+        read(tmp_path, "question\n" + "q\n" * (reader.MAX_ROWS + 1))
+    with pytest.raises(InputError, match="500 columns"):
+        read(tmp_path, "question," + ",".join(map(str, range(501))) + "\nq\n")
+
+
+TEXT = st.text("ab é,;\t\"'=+-@\n<&%_1", max_size=8).map(str.strip)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])
+@given(rows=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4))
+def test_what_is_written_reads_back(tmp_path, suffix, rows):
+    frame = pd.DataFrame(rows, columns=["question", "summary"]).assign(id="007")
+    write_table(frame, tmp_path / f"table{suffix}")
+    back = read_table(tmp_path / f"table{suffix}", ["question"]).frame
+    assert back.to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+def test_no_cell_becomes_a_formula():
+    frame = pd.DataFrame({"=head": ["=1+1", "@SUM(A1)", "-2+3", "-2"], "number": -1.5})
+    sheet = openpyxl.load_workbook(io.BytesIO(workbook({"s": frame}))).active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [
+        (v, "s") for v in ["=head", *frame["=head"]]
+    ]
+    assert delimited(frame).decode().split() == [
+        "'=head,number", "'=1+1,-1.5", "'@SUM(A1),-1.5", "'-2+3,-1.5", "-2,-1.5",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("my mother has had gout for ten years and nothing she takes helps her at night", True),
+        ("SUBJECT: gout\nMESSAGE: My mother has had gout for ten yeers, and nothing she takes "
+         "helps her at night. Thanks, [NAME]", True),
+        ("Gout for ten years and nothing she takes helps", True),
+        ("WHAT IS LUPUS", True),
+        ("What is gout?", False),
+        ("My mother has had asthma since she was a child. What helps?", False),
+    ],
+)  # fmt: skip
+def test_near_copies_are_found(text, found):
+    known = [
+        "My mother has had gout for ten years, and nothing she takes helps her at night.",
+        "What is lupus?",
+    ]
+    assert (text in QuestionIndex(known)) == found
+
+
+_TEXTS = st.lists(st.sampled_from("abcd"), max_size=24).map(" ".join)
+
+
+@settings(max_examples=200)
+@given(st.lists(_TEXTS, max_size=6), _TEXTS, st.integers(0, 12))
+def test_the_index_finds_what_comparing_with_every_question_finds(known, other, cut):
+    def trigrams(text):
+        letters = text.replace(" ", "")
+        return {letters[n : n + 3] for n in range(max(1, len(letters) - 2))}
+
+    def alike(one, two):
+        shared, (short, long) = len(one & two), sorted(map(len, (one, two)))
+        return shared >= max(6, 0.6 * short) if short >= 6 else shared == short >= long / 2
+
+    index = QuestionIndex(known)
+    for text in (other, *(f"{q[2 * cut :]} {other[: 2 * cut]}" for q in known)):
+        assert (text in index) == any(alike(trigrams(text), trigrams(q)) for q in known)
