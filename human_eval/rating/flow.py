@@ -11,7 +11,7 @@ from human_eval.study import assignment, protocols, settings
 from human_eval.study.access import link_hash
 from storage.database import assignments, studies
 from storage.database.connection import Database
-from storage.database.schema import Annotator, Assignment, Judgement, now
+from storage.database.schema import Acceptance, Annotator, Assignment, Judgement
 from storage.errors import InputError
 
 MAX_COMMENT = 2_000
@@ -42,7 +42,7 @@ def accept(database: Database, token: str, consent: str, background: str = "") -
     """Store that the annotator accepted the consent text that they saw."""
     with _visit(database, token) as (session, annotator):
         if consent == annotator.study.consent:
-            annotator.accepted_consent, annotator.accepted_at = consent, now()
+            annotator.acceptances.append(Acceptance(text=consent))
             annotator.background = _note(background) or annotator.background
         return _screen(session, annotator)
 

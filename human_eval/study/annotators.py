@@ -99,7 +99,7 @@ def join(database: Database, links: Links, code: str, worker: str) -> str:
                 "This worker id is in use; go on in the browser where you began, or ask the "
                 "study's owner for your personal link."
             )
-        annotator.accepted_consent, annotator.background = None, ""
+        annotator.acceptances, annotator.background = [], ""
         return links.issue(annotator)
 
 

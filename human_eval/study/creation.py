@@ -3,8 +3,6 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
-from random import Random
 
 import pandas as pd
 from sqlalchemy.orm import Session
@@ -13,9 +11,10 @@ from human_eval.statistics.power import power_statement
 from human_eval.study import annotators, design, protocols, settings
 from human_eval.study.access import Links
 from human_eval.study.outputs_table import Outputs
+from human_eval.study.units import store_units
 from storage.database import studies
 from storage.database.connection import Database
-from storage.database.schema import Output, Question, Study, System, Unit
+from storage.database.schema import Output, Question, Study, System
 from storage.errors import InputError
 
 MAX_ITEMS = 200_000
@@ -137,31 +136,4 @@ def _store_units(
         for (question_id, system), text in texts.items()
     ]
     output_ids = dict(zip(texts, studies.insert_for_ids(session, Output, outputs), strict=True))
-
-    def unit(kind: str, question: int, *sides: str, decoy: str | None = None) -> dict[str, object]:
-        return {
-            "study_id": study.id,
-            "question_id": question,
-            "first_id": output_ids[question, sides[0]],
-            "second_id": output_ids[question, sides[1]] if len(sides) == 2 else None,
-            "kind": kind,
-            "decoy": decoy,
-        }
-
-    rng = Random(f"{plan.seed}/units")
-    if protocols.protocol_named(study.protocol).paired:
-        items = [(q, pair) for q in question_ids for pair in combinations(system_ids, 2)]
-        same = {(q, (a, b)) for q, (a, b) in items if texts[q, a].split() == texts[q, b].split()}
-        sides = iter(design.balanced_sides([i[1] for i in items if i not in same], rng))
-        units = [
-            unit("identical", q, *pair) if (q, pair) in same else unit("rated", q, *next(sides))
-            for q, pair in items
-        ]
-    else:
-        units = [unit("rated", question_id, system) for question_id, system in texts]
-    written = [key for key, text in texts.items() if text]
-    all_texts = [texts[key] for key in written]
-    for key in rng.sample(written, plan.attention_checks):
-        units.append(unit("check", *key, decoy=design.decoy(all_texts, rng)))
-    studies.insert_rows(session, Unit, units)
-    return pd.DataFrame(units)
+    return store_units(session, study, texts, output_ids, plan.attention_checks)

@@ -1,6 +1,6 @@
-"""The two rating protocols: what annotators are asked, and what they may answer."""
+"""The rating protocols: what annotators are asked, and what they may answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from storage.errors import InputError, listing
 
@@ -27,11 +27,29 @@ class Protocol:
     practice_summaries: tuple[str, ...]
     practice_lesson: str
     tagged_choice: str | None = None  # the answer that needs a tag, and alone may have one
+    # Ratings of a summary alone are in dispute when they are this far apart.
+    dispute_gap: int = 1
 
     @property
     def values(self) -> list[str]:
         return [choice.value for choice in self.choices]
 
+    def points(self, value: str) -> float:
+        """A stored answer as a number: a grade, or for a pair how much better side A is."""
+        return _SIDE_POINTS[value] if value in _SIDE_POINTS else float(value)
+
+    def in_dispute(self, lowest: float, highest: float) -> bool:
+        """Whether an item's lowest and highest points call for an adjudicator.
+
+        For a pair, give the points of one and the same system. Raters who prefer the same system
+        are not in dispute, however much they prefer it.
+        """
+        if self.paired:
+            return lowest < highest and lowest <= 0 <= highest
+        return highest - lowest >= self.dispute_gap
+
+
+_SIDE_POINTS = {"A": 1.0, "tie": 0.0, "B": -1.0}
 
 PRACTICE_QUESTION = (
     "Hello, my mother is 80 and was started on warfarin last month. Her knee hurts and she has "
@@ -68,6 +86,23 @@ BEST_WORST = Protocol(
     ),
 )
 
+PREFERENCE = replace(
+    BEST_WORST,
+    name="preference",
+    choices=(
+        Choice("2", "A much better", "1"),
+        Choice("1", "A slightly better", "2"),
+        Choice("0", "Equal", "3"),
+        Choice("-1", "B slightly better", "4"),
+        Choice("-2", "B much better", "5"),
+    ),
+    instructions=(
+        "You will see a patient's question and two short summaries of it, A and B, in random "
+        "order. For each criterion say which summary is better and by how much, or choose Equal "
+        "if neither is better. Judge each criterion by itself."
+    ),
+)
+
 GRADING = Protocol(
     name="grading",
     paired=False,
@@ -89,7 +124,36 @@ GRADING = Protocol(
     tagged_choice="0",
 )
 
-PROTOCOLS = {protocol.name: protocol for protocol in (BEST_WORST, GRADING)}
+LIKERT = Protocol(
+    name="likert",
+    paired=False,
+    choices=(
+        Choice("1", "Very poor", "1"),
+        Choice("2", "Poor", "2"),
+        Choice("3", "Fair", "3"),
+        Choice("4", "Good", "4"),
+        Choice("5", "Very good", "5"),
+    ),
+    criteria={
+        "fluency": "How grammatical and natural is its English?",
+        "coherence": "How well does it read as one sensible question?",
+        "informativeness": "How well does it keep what is needed to answer the patient?",
+        "correctness": "How true is it to the message (drug, dose, negation, who is ill)?",
+    },
+    tags=(),
+    instructions=(
+        "You will see a patient's question and one short summary of it. Rate the summary on each "
+        "criterion from 1 (very poor) to 5 (very good). Judge each criterion by itself."
+    ),
+    practice_summaries=GRADING.practice_summaries,
+    practice_lesson=(
+        "The summary is a well-formed question, so it is fluent. But it names aspirin, not "
+        "ibuprofen, so its correctness is poor."
+    ),
+    dispute_gap=2,
+)
+
+PROTOCOLS = {protocol.name: protocol for protocol in (BEST_WORST, PREFERENCE, GRADING, LIKERT)}
 
 
 def protocol_named(name: str) -> Protocol:

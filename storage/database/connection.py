@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
-from storage.database.migrate import migrate
+from storage.database.migrate import NoDatabase, migrate
 from storage.errors import InputError, StorageError
 
 _WAIT_SECONDS = 60  # longer than the largest import holds the lock
@@ -26,9 +26,12 @@ def data_folder() -> Path:
 
 
 class Database:
-    """MEDQU_DATABASE_URL, or SQLite in the user's data folder, brought to the current schema."""
+    """MEDQU_DATABASE_URL, or SQLite in the user's data folder, brought to the current schema.
 
-    def __init__(self, url: str | None = None) -> None:
+    Without `create`, a database that does not exist yet raises `NoDatabase`.
+    """
+
+    def __init__(self, url: str | None = None, *, create: bool = True) -> None:
         url = url or os.environ.get("MEDQU_DATABASE_URL") or f"sqlite:///{data_folder()}/medqu.db"
         try:
             sqlite = make_url(url).get_backend_name() == "sqlite"
@@ -40,7 +43,7 @@ class Database:
             raise InputError(f"MEDQU_DATABASE_URL cannot be used: {error}.") from None
         self.file: Path | None = None
         if sqlite:
-            self.file = _private_file(self.engine.url.database)
+            self.file = _private_file(self.engine.url.database, create)
             _configure_sqlite(self.engine)
         snapshot = {} if sqlite else {"isolation_level": "REPEATABLE READ"}
         self._reader = self.engine.execution_options(**snapshot)
@@ -48,7 +51,7 @@ class Database:
         # Threads queue here in order; SQLite's own waiting polls, and would add to the latency.
         self._turn = threading.Lock()
         with self._explained():
-            migrate(self.engine, self._writer, self.file)
+            migrate(self.engine, self._writer, self.file, create)
             if sqlite:  # only now, so that a database that is refused stays untouched
                 with self.engine.connect() as connection:
                     connection.connection.cursor().execute("PRAGMA journal_mode=WAL")
@@ -80,11 +83,13 @@ class Database:
             raise StorageError(f"The database {self.engine.url} failed: {cause}.") from error
 
 
-def _private_file(name: str | None) -> Path:
+def _private_file(name: str | None, create: bool) -> Path:
     if not name or name == ":memory:":
         raise InputError("MEDQU_DATABASE_URL must name a file, or ratings would be lost at exit.")
     file = Path(name).resolve()
     if not file.exists():
+        if not create:
+            raise NoDatabase(file)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch(mode=0o600)
     return file
@@ -96,6 +101,7 @@ def _configure_sqlite(engine: Engine) -> None:
         connection.isolation_level = None  # `begin` below starts transactions instead
         connection.execute("PRAGMA foreign_keys=ON")
         connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA secure_delete=ON")  # overwrite what is deleted
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

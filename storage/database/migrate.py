@@ -11,7 +11,16 @@ from storage.errors import InputError
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def migrate(reader: Engine, writer: Engine, file: Path | None) -> None:
+class NoDatabase(InputError):
+    """A command that only reads found no database to read."""
+
+    def __init__(self, place: object) -> None:
+        super().__init__(
+            f"There is no study database at {place}; check MEDQU_DATABASE_URL, or create a study."
+        )
+
+
+def migrate(reader: Engine, writer: Engine, file: Path | None, create: bool) -> None:
     """Upgrade in one transaction, after a backup. A newer or foreign database is left alone."""
     # A migration's file name starts with its revision, so a current database needs no Alembic.
     known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -19,6 +28,8 @@ def migrate(reader: Engine, writer: Engine, file: Path | None) -> None:
         revision = _revision(connection)
     if revision == known[-1]:
         return
+    if revision is None and not create:
+        raise NoDatabase(file or reader.url)
     if revision is not None and revision not in known:
         raise InputError("The database was written by a newer MedQU; upgrade to open it.")
     if revision is not None and file is not None:

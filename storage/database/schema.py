@@ -2,8 +2,11 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import ForeignKey, Index, MetaData, Text, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, MetaData, Text, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+# An annotator's role. Only the first gives the ratings that scores and agreement rest on.
+ANNOTATOR, ADJUDICATOR, MODEL_JUDGE = "annotator", "adjudicator", "model"
 
 
 def now() -> datetime:
@@ -46,6 +49,8 @@ class Study(Base):
     completion_code: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime] = mapped_column(default=now)
     closed_at: Mapped[datetime | None]
+    # While this is set, adjudicators may rate even though the study is closed.
+    adjudicating: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     criteria: Mapped[list["Criterion"]] = relationship(
         order_by="Criterion.id", cascade="all, delete-orphan"
@@ -54,6 +59,18 @@ class Study(Base):
     annotators: Mapped[list["Annotator"]] = relationship(
         order_by="Annotator.number", back_populates="study"
     )
+    notes: Mapped[list["Note"]] = relationship(order_by="Note.id")
+
+
+class Note(Base):
+    """What was done to the user's table on its way in, for the methods paragraph."""
+
+    __tablename__ = "note"
+
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id"), index=True)
+    kind: Mapped[str]  # dropped or normalised
+    text: Mapped[str]  # a whole sentence, fit for a paper
+    rows: Mapped[int | None]  # how many rows it concerns
 
 
 class Criterion(Base):
@@ -79,6 +96,7 @@ class Question(Base):
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id"))
     dataset: Mapped[str]
     item: Mapped[str]  # the question's name in reports
+    row_id: Mapped[str | None]  # the id in the user's own table, as written there
     text: Mapped[str | None]  # imported ratings may come without texts
     reference: Mapped[str | None]
 
@@ -92,17 +110,39 @@ class Output(Base):
     text: Mapped[str | None]
 
 
+class MetricScore(Base):
+    """An automatic metric's score of one output. Higher is better."""
+
+    __tablename__ = "metric_score"
+    __table_args__ = (UniqueConstraint("output_id", "metric"),)
+
+    output_id: Mapped[int] = mapped_column(ForeignKey("output.id"))
+    metric: Mapped[str]
+    value: Mapped[float]
+
+
 class Unit(Base):
-    """What is rated at once: a question with one output, or with an unordered pair."""
+    """What is rated at once: a question with one output, or with an unordered pair.
+
+    Where summaries are rated alone, an `identical` unit's first output takes the ratings of its
+    second, which has the same text and is shown in its place.
+    """
 
     __tablename__ = "unit"
+    __table_args__ = (
+        Index(None, "study_id", "kind"),
+        Index(None, "study_id", "slot"),
+        Index(None, "study_id", "taken", "slot"),
+    )
 
-    study_id: Mapped[int] = mapped_column(ForeignKey("study.id"), index=True)
-    question_id: Mapped[int] = mapped_column(ForeignKey("question.id"))
-    first_id: Mapped[int] = mapped_column(ForeignKey("output.id"))
-    second_id: Mapped[int | None] = mapped_column(ForeignKey("output.id"))
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id"))
+    question_id: Mapped[int] = mapped_column(ForeignKey("question.id"), index=True)
+    first_id: Mapped[int] = mapped_column(ForeignKey("output.id"), index=True)
+    second_id: Mapped[int | None] = mapped_column(ForeignKey("output.id"), index=True)
     kind: Mapped[str]  # rated; identical, which is never shown; or check
     decoy: Mapped[str | None]  # the nonsense that an attention check shows
+    slot: Mapped[int | None]  # in a pool, its place in a random order of the rated units, from 0
+    taken: Mapped[int | None]  # in a pool, its ratings made or under way
 
     question: Mapped[Question] = relationship(lazy="joined")
     first: Mapped[Output] = relationship(foreign_keys=[first_id], lazy="joined")
@@ -111,21 +151,45 @@ class Unit(Base):
 
 class Annotator(Base):
     __tablename__ = "annotator"
-    __table_args__ = (UniqueConstraint("study_id", "name"), UniqueConstraint("study_id", "number"))
+    __table_args__ = (
+        UniqueConstraint("study_id", "name"),
+        UniqueConstraint("study_id", "number"),
+        Index(None, "study_id", "seat"),
+    )
 
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id"))
     number: Mapped[int]  # from 1; makes the pseudonym
     name: Mapped[str]
+    role: Mapped[str] = mapped_column(default=ANNOTATOR, server_default=ANNOTATOR)
     from_open_link: Mapped[bool] = mapped_column(default=False)
     link_salt: Mapped[str | None]
     link_hash: Mapped[str | None] = mapped_column(unique=True)  # none once revoked
     excluded: Mapped[bool] = mapped_column(default=False)
-    accepted_consent: Mapped[str | None]
-    accepted_at: Mapped[datetime | None]
     background: Mapped[str] = mapped_column(default="")
     practised: Mapped[bool] = mapped_column(default=False)
+    seat: Mapped[int | None]  # in a capped pool, which share of the items is theirs, from 0
+    last_seen_at: Mapped[datetime | None]  # in a pool, when they last asked for an item
+    finished_at: Mapped[datetime | None]  # in a pool, when they were told that they had finished
 
     study: Mapped[Study] = relationship(back_populates="annotators")
+    acceptances: Mapped[list["Acceptance"]] = relationship(
+        order_by="Acceptance.id", cascade="all, delete-orphan"
+    )
+
+    @property
+    def accepted_consent(self) -> str | None:
+        """The consent text that they accepted last."""
+        return self.acceptances[-1].text if self.acceptances else None
+
+
+class Acceptance(Base):
+    """A consent text exactly as one person saw and accepted it."""
+
+    __tablename__ = "acceptance"
+
+    annotator_id: Mapped[int] = mapped_column(ForeignKey("annotator.id"), index=True)
+    text: Mapped[str]
+    accepted_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Assignment(Base):
@@ -135,14 +199,16 @@ class Assignment(Base):
     __table_args__ = (
         UniqueConstraint("annotator_id", "position"),
         Index(None, "annotator_id", "state", "position"),
+        Index(None, "unit_id", "annotator_id"),
     )
 
     annotator_id: Mapped[int] = mapped_column(ForeignKey("annotator.id"))
-    unit_id: Mapped[int] = mapped_column(ForeignKey("unit.id"), index=True)
+    unit_id: Mapped[int] = mapped_column(ForeignKey("unit.id"))
     position: Mapped[int]  # from 1
     flipped: Mapped[bool]  # the unit's second output is side A
     state: Mapped[str] = mapped_column(default="open")  # open, done or skipped
-    claimed_at: Mapped[datetime | None]  # in a pool, when it was last shown
+    # In a pool, when it was last shown; cleared once it is answered or the claim lapses.
+    claimed_at: Mapped[datetime | None] = mapped_column(index=True)
 
     unit: Mapped[Unit] = relationship()
 
@@ -155,9 +221,19 @@ class Judgement(Base):
 
     assignment_id: Mapped[int] = mapped_column(ForeignKey("assignment.id"))
     criterion_id: Mapped[int | None] = mapped_column(ForeignKey("criterion.id"))  # none for a skip
-    value: Mapped[str]  # A, B or tie as shown; a grade; or skip
+    value: Mapped[str]  # as shown: A, B or tie; a preference for A; a grade; or skip
     tags: Mapped[str] = mapped_column(default="")  # separated by semicolons
     comment: Mapped[str] = mapped_column(default="")
+    better_summary: Mapped[str] = mapped_column(default="", server_default="")
     seconds: Mapped[float | None]
     source: Mapped[str] = mapped_column(default="human")
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Installation(Base):
+    """What a backup needs to show its links again. Only a backup has this table's one row."""
+
+    __tablename__ = "installation"
+
+    secret: Mapped[str]
+    url: Mapped[str]
