@@ -33,5 +33,7 @@ def check_output(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path} is a folder; give a file name.")
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist; create it first.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent} cannot be written to; choose another.")
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists; choose another name or pass --overwrite.")

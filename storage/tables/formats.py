@@ -5,7 +5,8 @@ from pathlib import Path
 
 from storage.errors import InputError
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
+TABLE_FILES = "a .csv, .tsv, .xlsx, .jsonl, .json or .parquet file"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"'*[+-]?\d+([.,]\d+)?(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -13,7 +14,7 @@ _NUMBER = re.compile(r"'*[+-]?\d+([.,]\d+)?(e[+-]?\d+)?", re.IGNORECASE)
 def table_suffix(path: Path) -> str:
     """The file's extension in lower case, if it is that of a table."""
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path.name} is not a table; use a .csv, .tsv, .xlsx or .jsonl file.")
+        raise InputError(f"{path.name} is not a table; use {TABLE_FILES}.")
     return path.suffix.lower()
 
 

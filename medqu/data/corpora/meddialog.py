@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from medqu.data.corpora.local_corpora import LocalCorpus, lines
+from medqu.data.corpora.local_corpora import LocalCorpus
 from medqu.data.pairs import Corpus, Pair
 from medqu.data.splitting import question_key, split_groups
 from storage.errors import InputError
+from storage.tables.text_files import stream_lines
 
 _ORIGIN = "https://github.com/UCSD-AI4H/Medical-Dialogue-System"
 _RECORD = re.compile(r"id=\d+")
@@ -45,7 +46,7 @@ def _records(file: Path) -> Iterator[dict[str, list[str]]]:
     """Each record's lines under the first of each heading."""
     parts: dict[str, list[str]] = {}
     current: list[str] = []
-    for line in filter(None, map(str.strip, lines(file))):
+    for line in filter(None, map(str.strip, stream_lines(file))):
         if _RECORD.fullmatch(line):
             yield parts
             parts, current = {}, []

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from medqu.data.corpora import medquad
-from medqu.data.corpora.local_corpora import LocalCorpus, records
+from medqu.data.corpora.local_corpora import LocalCorpus
 from medqu.data.faqs import Faq
 from medqu.data.pairs import Corpus, Pair
 from storage.near_duplicates import words
+from storage.tables.streaming import stream_records
 
 _QUORA = LocalCorpus(
     "Quora Question Pairs",
@@ -22,7 +23,7 @@ _SHORTEST_FOCUS, _SHORTEST_SYNONYM = 4, 8  # in letters; shorter ones are acrony
 def read() -> Corpus:
     """A question of two sentences or more, and its duplicate of one, on something medical."""
     file = _QUORA.find("quora_duplicate_questions.tsv")
-    rows = records(file, ["question1", "question2", "is_duplicate"], quoted=True)
+    rows = stream_records(file, ["question1", "question2", "is_duplicate"], quoted=True)
     names, pairs = _medical_names(medquad.read_faqs()), []
     for first, second, duplicate in rows:
         for long, short in ((first, second), (second, first)) if duplicate == "1" else ():

@@ -90,7 +90,7 @@ def test_rte_takes_quotes_as_text_and_names_a_bad_line(bring):
     assert read_corpus("rte").splits["train"] == [*expected, Pair('A "no" came.', '"No."')]
     for broken, encoding, message in [
         (text.replace("\t", ";"), "utf-8", "no header with sentence1, sentence2, label"),
-        (text + "2\tCut short", "utf-8", "Line 5 .* has no 'sentence2'"),
+        (text + "2\tCut short", "utf-8", "row 5: it has no 'sentence2'"),
         (text + "2\tA.\tB.\tmaybe", "utf-8", "label 'maybe'"),
         (text, "utf-16", "not UTF-8"),
     ]:
@@ -104,7 +104,7 @@ def test_xsum(bring):
     bring("xsum/train.jsonl", f"{line}\n\n")
     assert read_corpus("xsum").splits == {"train": [Pair("A river rose.\nRoads shut.", "Floods.")]}
     bring("xsum/train.jsonl", f"{line}\n{line[:20]}")
-    with pytest.raises(InputError, match=r"Line 2 .* no JSON object"):
+    with pytest.raises(InputError, match="row 2: each row must be one JSON object"):
         read_corpus("xsum")
 
 

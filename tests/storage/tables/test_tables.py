@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from storage.errors import InputError
 from storage.near_duplicates import QuestionIndex
-from storage.tables import reading as reader
+from storage.tables import rows as limits
 from storage.tables.reading import read_table
 from storage.tables.writing import delimited, workbook, write_table
 
@@ -83,8 +83,14 @@ def test_one_column_needs_no_quotes(tmp_path):
         ("a.csv", "id,question\n1,Well, is it?\n", "row 2: it has more cells"),
         ("a.csv", 'id,question\n1,"Is it\n2,bad\n', "row 2: a quotation mark"),
         ("a.csv", "question,Question\na,b\n", "two columns named"),
-        ("a.csv", "question\ncafé\n".encode("cp1252"), "not UTF-8"),
-        ("a.jsonl", '{"question": "a"}\n[1]\n', "row 2: each line must be one JSON object"),
+        ("a.csv", bytes(range(256)), "not text in UTF-8"),
+        ("a.source", b"PK\x03\x04\x00\x00", "not a table"),
+        ("a.txt", "id\ttext\n1\tIs it bad?\n", "no column 'question'"),
+        ("a.csv", "Is it bad?,Is it?\nIs gout rare?,Is it rare?\n", "no column 'question'"),
+        ("a.json", '[{"question": "a"},\n]', "line 2: this is not valid JSON"),
+        ("a.json", '{"question": ["a"], "b": ["c", "d"]}', "different lengths"),
+        ("a.parquet", "PAR1", "not a Parquet file"),
+        ("a.jsonl", '{"question": "a"}\n[1]\n', "row 2: each row must be one JSON object"),
         ("a.xlsx", workbook({s: pd.DataFrame({"question": ["q"]}) for s in "xy"}), "sheets x, y"),
         ("a.pdf", "%PDF", "not a table"),
     ],
@@ -96,17 +102,17 @@ def test_ambiguous_file_gets_its_cause(tmp_path, name, content, message):
 
 def test_limits(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(reader.MAX_FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 100 MB"):
         read_table(tmp_path / "huge.csv")
     with zipfile.ZipFile(
         tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(reader.MAX_UNPACKED_BYTES + 1))
+        archive.writestr("xl/sharedStrings.xml", bytes(limits.MAX_UNPACKED_BYTES + 1))
     with pytest.raises(InputError, match="unpacks to over"):
         read_table(tmp_path / "bomb.xlsx")
     with pytest.raises(InputError, match="over the limit of 1,000,000 rows"):
-        read(tmp_path, "question\n" + "q\n" * (reader.MAX_ROWS + 1))
+        read(tmp_path, "question\n" + "q\n" * (limits.MAX_ROWS + 1))
     with pytest.raises(InputError, match="500 columns"):
         read(tmp_path, "question," + ",".join(map(str, range(501))) + "\nq\n")
 
@@ -114,7 +120,7 @@ def test_limits(tmp_path, monkeypatch):
 TEXT = st.text("ab é,;\t\"'=+-@\n<&%_1", max_size=8).map(str.strip)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet"])
 @given(rows=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4))
 def test_what_is_written_reads_back(tmp_path, suffix, rows):
     frame = pd.DataFrame(rows, columns=["question", "summary"]).assign(id="007")
