@@ -40,7 +40,7 @@ class Workspace:
     models: ModelAccess
 
 
-def told(handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def show_errors(handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Show a mistake as a message. Gradio renders messages as HTML, so they are escaped."""
 
     @wraps(handler)
@@ -51,6 +51,9 @@ def told(handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
             raise gr.Error(html.escape(str(error)), print_exception=False) from None
 
     return run
+
+
+told = show_errors
 
 
 def panel(paragraphs: Sequence[str] = (), table: pd.DataFrame | None = None) -> str:

@@ -24,9 +24,20 @@ class Item:
     position: int
     question: str
     summaries: list[str]
+    state: str = "open"  # or done, or skipped
     choices: dict[str, str] = field(default_factory=dict)
     tags: list[str] = field(default_factory=list)
     comment: str = ""
+    better_summary: str = ""
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A line in the list of an annotator's rated and skipped items."""
+
+    position: int
+    question: str
+    state: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Screen:
     background_question: str = ""
     lesson: str = ""
     answered: int = 0
-    total: int | None = None  # not known in a pool
+    total: int | None = None  # not known in a pool without a cap
     first_skipped: int | None = None
     completion_code: str = ""
+    code_withheld: bool = False  # a crowd worker has skipped more items than they rated

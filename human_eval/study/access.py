@@ -1,8 +1,8 @@
 """The owner's secret, and the links made from it.
 
 A link's token is a keyed hash of a random salt. The database holds the salt and a hash of the
-token, so it alone opens nothing, while the owner can see a link again. Tokens travel in the URL's
-fragment, which browsers put in no request line and no referrer.
+token, so it alone opens nothing, while the owner can see a link again. (A backup also holds the
+secret.) Tokens travel in the URL's fragment, which browsers put in no request line and no referrer.
 """
 
 import base64
@@ -15,8 +15,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from storage.database.backup import back_up
 from storage.database.connection import Database, data_folder
-from storage.database.schema import Annotator, Study
+from storage.database.schema import Annotator, Installation, Study
 from storage.errors import InputError
 from storage.files import replacing
 
@@ -39,15 +40,19 @@ class Links:
     @classmethod
     def of(cls, database: Database, serving_at: str = "") -> "Links":
         """The URL is MEDQU_PUBLIC_URL, else where the app last served this database."""
+        with database.reading() as session:
+            restored = session.get(Installation, 1)
         last = _beside(database, "url")
         url = os.environ.get("MEDQU_PUBLIC_URL") or serving_at
-        url = url or (last.read_text("utf-8") if last.exists() else DEFAULT_URL)
+        if not url and last.exists():
+            url = last.read_text("utf-8")
+        url = url or (restored.url if restored else DEFAULT_URL)
         if not url.startswith(("http://", "https://")):
             raise InputError("MEDQU_PUBLIC_URL must start with http:// or https://.")
         if serving_at:
             with replacing(last) as scratch:
                 scratch.write_text(url, "utf-8")
-        return cls(_owner_secret(database), url.rstrip("/"))
+        return cls(_owner_secret(database, restored), url.rstrip("/"))
 
     def derive(self, purpose: str) -> str:
         """A token that only the secret's holder can compute."""
@@ -84,16 +89,23 @@ class Links:
         return token if link_hash(token) == holder.link_hash else None
 
 
+def back_up_with_links(database: Database, links: Links, copy: Path) -> None:
+    """Copy the database with the owner's secret, without which no link could be shown again."""
+    back_up(database.file, copy, (links.secret, links.url))
+
+
 def _beside(database: Database, suffix: str) -> Path:
     return Path(f"{database.file or data_folder() / 'medqu'}.{suffix}")
 
 
-def _owner_secret(database: Database) -> str:
-    """MEDQU_OWNER_SECRET, else a file beside the database that only its owner can read."""
+def _owner_secret(database: Database, restored: Installation | None) -> str:
+    """MEDQU_OWNER_SECRET, else a restored backup's, else a private file beside the database."""
     if secret := os.environ.get("MEDQU_OWNER_SECRET"):
         if len(secret) < _SHORTEST_SECRET:
             raise InputError(f"MEDQU_OWNER_SECRET needs {_SHORTEST_SECRET} characters or more.")
         return secret
+    if restored:
+        return restored.secret
     file = _beside(database, "secret")
     if not file.exists():
         with FileLock(f"{file}.lock"):

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from human_eval.study import assignment, settings
 from human_eval.study.access import Links, link_hash
-from storage.database import assignments, frames, studies
+from human_eval.study.pool import MAX_ANNOTATORS
+from storage.database import assignments, people, pools, studies
 from storage.database.connection import Database
-from storage.database.schema import Annotator, Study
+from storage.database.schema import ADJUDICATOR, ANNOTATOR, MODEL_JUDGE, Annotator, Study
 from storage.errors import InputError, listing
 
-MAX_ANNOTATORS = 10_000
 Change = Literal["revoke", "renew", "exclude", "include"]
 
 
@@ -22,25 +22,41 @@ def split_names(names: str) -> list[str]:
     return [name.strip() for name in names.replace("\n", ",").split(",") if name.strip()]
 
 
-def enrol(session: Session, links: Links, study: Study, names: Sequence[str]) -> list[Annotator]:
-    """Add annotators, each with a personal link and their own order of items."""
-    settings.check_takes_annotators(study)
+def next_number(session: Session, study: Study) -> int:
+    """The number, and so the pseudonym, of the next person or model judge to be added."""
+    return people.last_number(session, study) + 1
+
+
+def enrol(
+    session: Session, links: Links, study: Study, names: Sequence[str], role: str = ANNOTATOR
+) -> list[Annotator]:
+    """Add people, each with a personal link. An annotator's items are assigned when they begin."""
+    if role == ANNOTATOR:
+        settings.check_takes_annotators(study)
     studies.lock(session, study)
-    taken = {annotator.name.casefold() for annotator in study.annotators}
+    taken = {name.casefold() for name in people.ids_by_name(session, study)}
     if len(taken) + len(names) > MAX_ANNOTATORS:
         raise InputError(f"A study has at most {MAX_ANNOTATORS:,} annotators.")
     added = []
-    for name in (settings.checked_name(name, "annotator") for name in names):
+    for number, typed in enumerate(names, next_number(session, study)):
+        name = settings.checked_name(typed, "annotator")
         if name.casefold() in taken:
             raise InputError(f"There is already an annotator '{name}'; choose another name.")
         taken.add(name.casefold())
-        annotator = Annotator(name=name, number=len(study.annotators) + 1)
-        links.issue(annotator)
-        study.annotators.append(annotator)
-        session.flush()
-        assignment.plan_items(session, annotator)
-        added.append(annotator)
+        added.append(Annotator(study_id=study.id, name=name, number=number, role=role))
+        links.issue(added[-1])
+    session.add_all(added)
+    session.flush()
+    session.expire(study, ["annotators"])
     return added
+
+
+def find_by_name(session: Session, study: Study, names: Sequence[str]) -> dict[str, Annotator]:
+    """Those of the names that the study has. The exact spelling comes first, then any case."""
+    exact = people.ids_by_name(session, study)
+    any_case = {name.casefold(): found for name, found in reversed(exact.items())}
+    ids = {name: exact.get(name.strip()) or any_case.get(name.strip().casefold()) for name in names}
+    return {name: session.get_one(Annotator, found) for name, found in ids.items() if found}
 
 
 def add_annotators(
@@ -60,85 +76,123 @@ def change_annotators(
     """Revoke or renew links, or leave annotators out of results and back. Returns their links."""
     if not names:
         raise InputError("Name at least one annotator.")
-    changed = {}
     with database.writing() as session:
         study = studies.find_study(session, study_name)
-        for name in names:
-            annotator = _named(study, name)
-            if annotator is None:
-                known = listing(annotator.name for annotator in study.annotators)
-                raise InputError(f"'{study.name}' has no annotator '{name}'; it has {known}.")
+        studies.lock(session, study)
+        found = find_by_name(session, study, names)
+        if missing := [name for name in names if name not in found]:
+            known = listing(people.ids_by_name(session, study))
+            raise InputError(f"'{study.name}' has no annotator '{missing[0]}'; it has {known}.")
+        for annotator in found.values():
             if change == "revoke":
                 annotator.link_salt = annotator.link_hash = None
             elif change == "renew":
-                settings.check_takes_annotators(study)
+                _check_can_have_link(annotator)
                 links.issue(annotator)
             else:
                 annotator.excluded = change == "exclude"
-            changed[annotator.name] = links.personal(annotator)
-    return changed
+            if assignment.shares_a_pool(annotator):
+                pools.recount_work_of(session, annotator)
+    return {annotator.name: links.personal(annotator) for annotator in found.values()}
 
 
-def join(database: Database, links: Links, code: str, worker: str) -> str:
+def join(database: Database, links: Links, code: str, worker: str, held: Sequence[str] = ()) -> str:
     """Enrol a crowd worker through the open link, and return their personal token.
 
-    A worker id is no secret, so once it has answers it no longer gives a token to anyone.
+    `held` are the tokens that their browser has. A worker id is no secret, so once it has answers
+    it gives a token to nobody who does not hold it already.
     """
     with database.writing() as session:
         study = studies.study_with_link(session, link_hash(code))
-        if study is None or study.closed_at:
+        if study is None:
             raise InputError("This link is no longer valid; ask the study's owner for a new one.")
-        annotator = _named(study, settings.checked_name(worker, "worker"))
+        studies.lock(session, study)
+        worker = settings.checked_name(worker, "worker")
+        annotator = find_by_name(session, study, [worker]).get(worker)
+        tokens = {link_hash(token): token for token in held}
+        if annotator and annotator.link_hash in tokens:
+            return tokens[annotator.link_hash]
         if annotator is None:
+            if study.closed_at:
+                raise InputError("This study is closed.")
             (annotator,) = enrol(session, links, study, [worker])
             annotator.from_open_link = True
         counts = assignments.state_counts(session, annotator)
         begun = counts["done"] or counts["skipped"]
         if begun or not annotator.from_open_link or annotator.link_hash is None:
             raise InputError(
-                "This worker id is in use; go on in the browser where you began, or ask the "
+                "This worker id is in use; go on in the browser where you rated, or ask the "
                 "study's owner for your personal link."
             )
-        annotator.acceptances, annotator.background = [], ""
+        annotator.acceptances, annotator.background = [], ""  # they may have been someone else's
         return links.issue(annotator)
 
 
 def roster(database: Database, links: Links, study_name: str) -> pd.DataFrame:
     """Each annotator's name, pseudonym, progress, standing and link: for the owner alone."""
+    rows = []
     with database.reading() as session:
         study = studies.find_study(session, study_name)
-        progress = frames.progress_frame(session, study)
-        rows = [
-            (
-                annotator.name,
-                pseudonym(annotator),
-                *progress.loc[annotator.id],
-                _standing(annotator),
-                annotator.background,
-                links.personal(annotator) or "",
+        progress = people.state_counts(session, study)
+        everything = studies.unit_count(session, study, "rated", "check")
+        for annotator in people.with_acceptances(session, study):
+            counts = progress[annotator.id]
+            rows.append(
+                (
+                    annotator.name,
+                    pseudonym(annotator),
+                    counts["done"],
+                    counts["skipped"],
+                    everything if assignment.rates_everything(annotator) else counts.total(),
+                    _standing(annotator),
+                    annotator.background,
+                    links.personal(annotator) or "",
+                )
             )
-            for annotator in study.annotators
-        ]
-    columns = ["name", "pseudonym", *progress.columns, "standing", "background", "link"]
+    columns = ["name", "pseudonym", "done", "skipped", "assigned", "standing", "background", "link"]
     return pd.DataFrame(rows, columns=columns)
 
 
+def pool_status(database: Database, study_name: str) -> list[str]:
+    """A sentence that says whether the study's pool is full, naming the short items if not."""
+    with database.reading() as session:
+        study = studies.find_study(session, study_name)
+        if not study.ratings_per_item:
+            return []
+        short = [
+            f"{dataset} item {item} has {count} of {study.ratings_per_item}".strip()
+            for dataset, item, count in pools.short_items(session, study)
+        ]
+    if not short:
+        return ["The pool is complete: every item has its ratings."]
+    count = "1 item is" if len(short) == 1 else f"{len(short):,} items are"
+    return [f"{count} short of ratings: {listing(short, 20)}."]
+
+
 def pseudonym(annotator: Annotator) -> str:
-    """What reports call an annotator."""
-    return f"R{annotator.number}"
+    """What reports call a person. A model judge keeps its name."""
+    return annotator.name if annotator.role == MODEL_JUDGE else f"R{annotator.number}"
+
+
+def _check_can_have_link(annotator: Annotator) -> None:
+    if annotator.role == MODEL_JUDGE:
+        raise InputError(f"'{annotator.name}' is a model judge, which has no link.")
+    if annotator.role == ANNOTATOR:
+        settings.check_takes_annotators(annotator.study)
 
 
 def _standing(annotator: Annotator) -> str:
+    study, accepted = annotator.study, annotator.accepted_consent
+    imported = annotator.role == ANNOTATOR and study.origin == "imported"
+    model = annotator.role == MODEL_JUDGE
     facts = {
-        "imported": annotator.study.origin == "imported",
-        "revoked": annotator.link_hash is None and annotator.study.origin != "imported",
+        "adjudicator": annotator.role == ADJUDICATOR,
+        "model judge": model,
+        "imported": imported,
+        "revoked": annotator.link_hash is None and not (imported or model),
         "excluded": annotator.excluded,
-        "consented": bool(annotator.accepted_consent),
+        "consented": bool(accepted) and accepted == study.consent,
+        "accepted an earlier consent text": bool(accepted) and accepted != study.consent,
+        "began with no consent text": accepted == "",
     }
     return ", ".join(fact for fact, holds in facts.items() if holds) or "invited"
-
-
-def _named(study: Study, name: str) -> Annotator | None:
-    """The exact spelling first: imported raters' ids may differ in case alone."""
-    alike = [a for a in study.annotators if a.name.casefold() == name.strip().casefold()]
-    return next((a for a in alike if a.name == name.strip()), alike[0] if alike else None)

@@ -1,4 +1,4 @@
-"""What an owner may change in a study: its wording, its open link, and whether it is closed."""
+"""What an owner may change in a study: its wording, name and open link; closing and deleting it."""
 
 import secrets
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass
 from sqlalchemy.orm import Session
 
 from human_eval.study.access import Links
-from storage.database import studies
+from storage.database import deletion, studies
 from storage.database.connection import Database
+from storage.database.migrate import upgrade_backups
 from storage.database.schema import Criterion, Study, now
-from storage.errors import InputError
+from storage.errors import InputError, listing
 
 MAX_NAME = 100
 MAX_CRITERIA = 12
@@ -78,12 +79,41 @@ def edit_study(database: Database, name: str, wording: Wording) -> None:
         reword(session, study, wording)
 
 
-def set_closed(database: Database, name: str, closed: bool) -> None:
-    """A closed study takes no ratings, and its questions are free for the demo."""
+def rename_study(database: Database, name: str, new_name: str) -> None:
+    """Give a study another name. Its links stay as they are."""
+    new_name = checked_name(new_name, "study")
     with database.writing() as session:
         study = studies.find_study(session, name)
-        check_takes_annotators(study)
-        study.closed_at = (study.closed_at or now()) if closed else None
+        if new_name != study.name:
+            studies.check_name_is_free(session, new_name)
+            study.name = new_name
+
+
+def delete_study(database: Database, name: str) -> list[str]:
+    """Remove a study and every text of it from the database. Returns what the owner should know."""
+    with database.writing() as session:
+        study = studies.find_study(session, name)
+        studies.lock(session, study)
+        deletion.delete_rows(session, study)
+    notices = [f"Deleted '{study.name}'."]
+    if database.file is None:
+        return [*notices, "PostgreSQL keeps deleted rows on disk until you run VACUUM FULL."]
+    if not database.erase_deleted():
+        notices.append("Its texts stay in the database's log until every program has closed it.")
+    if copies := upgrade_backups(database.file):
+        notices.append(f"Backups made at upgrades may still hold it: {listing(copies)}.")
+    return notices
+
+
+def set_closed(database: Database, name: str, closed: bool) -> None:
+    """Stop taking ratings, from adjudicators too, or take them again."""
+    with database.writing() as session:
+        study = studies.find_study(session, name)
+        if closed:
+            study.closed_at, study.adjudicating = study.closed_at or now(), False
+        else:
+            check_takes_annotators(study)
+            study.closed_at = None
 
 
 def set_open_link(
@@ -95,8 +125,13 @@ def set_open_link(
         check_takes_annotators(study)
         if not enabled:
             study.link_salt = study.link_hash = None
-        elif links.open_link(study) is None:
+        elif study.link_hash is None:
             links.issue(study)
+        elif links.open_link(study) is None:
+            raise InputError(
+                f"'{study.name}' has an open link that still works, but was made with another "
+                "owner's secret and cannot be shown; end it first (--off) to make a new one."
+            )
         study.completion_code = (
             completion_code.strip() or study.completion_code or secrets.token_hex(4).upper()
         )

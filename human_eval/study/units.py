@@ -35,6 +35,8 @@ def store_units(
             "second_id": output_ids[question, sides[1]] if len(sides) == 2 else None,
             "kind": kind,
             "decoy": decoy,
+            "slot": None,
+            "taken": None,
         }
 
     rng = Random(f"{study.seed}/units")
@@ -63,5 +65,9 @@ def store_units(
     all_texts = [texts[key] for key in written]
     for key in rng.sample(written, attention_checks):
         units.append(unit("check", *key, decoy=design.decoy(all_texts, rng)))
+    if study.ratings_per_item:
+        rated = [row for row in units if row["kind"] == "rated"]
+        for slot, row in enumerate(rng.sample(rated, len(rated))):
+            row.update(slot=slot, taken=0)
     studies.insert_rows(session, Unit, units)
     return pd.DataFrame(units)

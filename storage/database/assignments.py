@@ -1,27 +1,12 @@
-"""Queries about one annotator's work. Each reads only that annotator's or study's rows."""
+"""Queries about one annotator's work. Each reads only that annotator's rows."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections import Counter
+from collections.abc import Sequence
 
-from sqlalchemy import and_, case, func, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
-from storage.database.schema import Annotator, Assignment, Judgement, Study, Unit
-
-
-@dataclass(frozen=True)
-class Vacancy:
-    """A unit of a pool that still needs ratings."""
-
-    unit_id: int
-    taken: int  # ratings made or under way
-    shown: int  # all assignments so far
-
-
-def annotator_with_link(session: Session, link_hash: str) -> Annotator | None:
-    """The annotator that a personal link belongs to."""
-    found = select(Annotator).where(Annotator.link_hash == link_hash)
-    return session.scalar(found.options(joinedload(Annotator.study)))
+from storage.database.schema import Annotator, Assignment, Judgement, Question, Unit
 
 
 def assignment_at(session: Session, annotator: Annotator, position: int) -> Assignment | None:
@@ -36,16 +21,42 @@ def first_in_state(session: Session, annotator: Annotator, state: str) -> Assign
     return session.scalar(found.order_by(Assignment.position).limit(1))
 
 
-def state_counts(session: Session, annotator: Annotator) -> dict[str, int]:
+def last_position(session: Session, annotator: Annotator) -> int:
+    """How many items the annotator has been given."""
+    last = select(func.max(Assignment.position)).filter_by(annotator_id=annotator.id)
+    return session.scalar(last) or 0
+
+
+def state_counts(session: Session, annotator: Annotator) -> Counter[str]:
     """How many of the annotator's items are open, done and skipped."""
     counts = select(Assignment.state, func.count()).filter_by(annotator_id=annotator.id)
-    found = {state: count for state, count in session.execute(counts.group_by(Assignment.state))}
-    return {"open": 0, "done": 0, "skipped": 0} | found
+    return Counter({state: n for state, n in session.execute(counts.group_by(Assignment.state))})
 
 
-def units_seen(session: Session, annotator: Annotator) -> set[int]:
-    """The units that the annotator has had."""
+def rated_count(session: Session, annotator: Annotator) -> int:
+    """How many items the annotator has rated, not counting attention checks."""
+    done = select(func.count()).select_from(Assignment)
+    done = done.filter_by(annotator_id=annotator.id, state="done")
+    return session.scalar(done.join(Unit).where(Unit.kind == "rated")) or 0
+
+
+def unit_ids_of(session: Session, annotator: Annotator) -> set[int]:
+    """The units that the annotator has been given."""
     return set(session.scalars(select(Assignment.unit_id).filter_by(annotator_id=annotator.id)))
+
+
+def answered_items(
+    session: Session, annotator: Annotator, characters: int
+) -> Sequence[tuple[int, str, str]]:
+    """The position, the start of the question and the state of each item rated or skipped."""
+    start = func.substr(func.coalesce(Question.text, ""), 1, characters)
+    items = (
+        select(Assignment.position, start, Assignment.state)
+        .join(Unit, Unit.id == Assignment.unit_id)
+        .join(Question, Question.id == Unit.question_id)
+        .where(Assignment.annotator_id == annotator.id, Assignment.state != "open")
+    )
+    return session.execute(items.order_by(Assignment.position)).all()
 
 
 def current_judgements(session: Session, assignment: Assignment) -> dict[int | None, Judgement]:
@@ -54,22 +65,7 @@ def current_judgements(session: Session, assignment: Assignment) -> dict[int | N
     return {judgement.criterion_id: judgement for judgement in session.scalars(history)}
 
 
-def vacancies(session: Session, study: Study, claimed_since: datetime) -> list[Vacancy]:
-    """Units short of ratings. Skipped, abandoned and excluded work does not count."""
-    under_way = and_(
-        Assignment.state == "open",
-        Assignment.claimed_at >= claimed_since,
-        Annotator.link_hash.is_not(None),
-    )
-    counts = and_(~Annotator.excluded, or_(Assignment.state == "done", under_way))
-    taken = func.count(case((counts, 1)))
-    short = (
-        select(Unit.id, taken, func.count(Assignment.id))
-        .outerjoin(Assignment, Assignment.unit_id == Unit.id)
-        .outerjoin(Annotator, Annotator.id == Assignment.annotator_id)
-        .where(Unit.study_id == study.id, Unit.kind == "rated")
-        .group_by(Unit.id)
-        .having(taken < study.ratings_per_item)
-        .order_by(Unit.id)
-    )
-    return [Vacancy(*row) for row in session.execute(short)]
+def annotator_with_link(session: Session, link_hash: str) -> Annotator | None:
+    """The annotator that a personal link belongs to."""
+    found = select(Annotator).where(Annotator.link_hash == link_hash)
+    return session.scalar(found.options(joinedload(Annotator.study)))

@@ -8,8 +8,8 @@ from storage.errors import InputError, StorageError
 from storage.files import replacing
 
 
-def back_up(file: Path | None, copy: Path) -> None:
-    """Write a consistent copy that only its owner can read."""
+def back_up(file: Path | None, copy: Path, installation: tuple[str, str] | None = None) -> None:
+    """Write a consistent copy that only its owner can read, with the secret and URL if given."""
     if file is None:
         raise InputError("Only SQLite is backed up here; use pg_dump for PostgreSQL.")
     if copy.exists() and copy.samefile(file):
@@ -20,5 +20,8 @@ def back_up(file: Path | None, copy: Path) -> None:
             with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(scratch)) as to:
                 source.backup(to)
                 to.execute("PRAGMA journal_mode=DELETE")  # one file, with nothing beside it
+                if installation:
+                    to.execute("REPLACE INTO installation VALUES (1, ?, ?)", installation)
+                    to.commit()
         except sqlite3.Error as error:
             raise StorageError(f"The backup to {copy} failed: {error}.") from error

@@ -74,6 +74,18 @@ class Database:
         finally:
             self._turn.release()
 
+    def erase_deleted(self) -> bool:
+        """Rewrite a SQLite file and empty its log, so that no deleted text is left in either.
+
+        Returns False if the log could not be emptied, because another program is reading it.
+        """
+        with self._turn, self._explained(), self.engine.connect() as connection:
+            cursor = connection.connection.cursor()  # these cannot run in a transaction
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            busy, *_ = cursor.fetchall()[0]
+        return not busy
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:

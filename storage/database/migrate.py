@@ -1,5 +1,6 @@
 """Bringing a database to the current schema, with Alembic."""
 
+import glob
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
@@ -43,6 +44,11 @@ def migrate(reader: Engine, writer: Engine, file: Path | None, create: bool) -> 
     with writer.begin() as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+
+
+def upgrade_backups(file: Path) -> list[Path]:
+    """The copies that `migrate` has written beside a database."""
+    return sorted(file.parent.glob(f"{glob.escape(file.name)}.*.backup"))
 
 
 def _revision(connection: Connection) -> str | None:

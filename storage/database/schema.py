@@ -42,6 +42,7 @@ class Study(Base):
     approval: Mapped[str] = mapped_column(default="")
     seed: Mapped[int | None]
     sampled_from: Mapped[int | None]
+    planned_annotators: Mapped[int | None]  # how many were named at creation
     ratings_per_item: Mapped[int | None]  # set for a pool; otherwise everyone rates everything
     items_per_annotator: Mapped[int | None]
     link_salt: Mapped[str | None]  # of the open link, while there is one
@@ -226,6 +227,8 @@ class Judgement(Base):
     comment: Mapped[str] = mapped_column(default="")
     better_summary: Mapped[str] = mapped_column(default="", server_default="")
     seconds: Mapped[float | None]
+    # Other than 1 only for imported ties of identical summaries.
+    weight: Mapped[float] = mapped_column(default=1.0, server_default="1")
     source: Mapped[str] = mapped_column(default="human")
     created_at: Mapped[datetime] = mapped_column(default=now)
 

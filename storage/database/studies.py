@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy import exists, func, insert, select
 from sqlalchemy.orm import Session
 
-from storage.database.schema import Annotator, Assignment, Base, Question, Study, Unit
+from storage.database.schema import Annotator, Assignment, Base, Output, Question, Study, Unit
 from storage.errors import InputError, listing
 
 Rows = Sequence[Mapping[str, Any]]
@@ -72,6 +72,18 @@ def unit_ids(session: Session, study: Study, *kinds: str) -> list[int]:
     """The study's units of these kinds."""
     wanted = select(Unit.id).where(Unit.study_id == study.id, Unit.kind.in_(kinds))
     return list(session.scalars(wanted.order_by(Unit.id)))
+
+
+def unit_count(session: Session, study: Study, *kinds: str) -> int:
+    """How many units of these kinds the study has."""
+    wanted = select(func.count()).where(Unit.study_id == study.id, Unit.kind.in_(kinds))
+    return session.scalar(wanted) or 0
+
+
+def units_without_texts(session: Session, study: Study) -> Sequence[int]:
+    """The units that have no summary to show, as imported ratings may not."""
+    has_text = exists().where(Output.id.in_([Unit.first_id, Unit.second_id]), Output.text != "")
+    return session.scalars(select(Unit.id).where(Unit.study_id == study.id, ~has_text)).all()
 
 
 def question_counts(session: Session, study: Study) -> dict[str, int]:

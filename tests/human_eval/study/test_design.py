@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from human_eval.rating import flow
-from human_eval.study import annotators, assignment, design, settings
+from human_eval.study import annotators, design, pool, settings
 from storage.errors import InputError
 from tests.fixtures.studies import CRITERIA, outputs_frame, side_of
 
@@ -95,15 +95,15 @@ def test_abandoned_and_excluded_work_returns_to_the_pool(any_lab, monkeypatch):
     (held,) = [flow.current_screen(any_lab.database, any_lab.begin(study.links["ann"])).item]
     assert held.question not in [item.question for item in any_lab.rate(study.links["bob"])]
     assert any_lab.rate(study.links["eve"]) == []
-    monkeypatch.setattr(assignment, "CLAIM", timedelta(0))
+    monkeypatch.setattr(pool, "CLAIM", timedelta(0))
     assert [item.question for item in any_lab.rate(study.links["eve"])] == [held.question]
     annotators.change_annotators(any_lab.database, any_lab.links, study.name, ["bob"], "exclude")
     assert len(any_lab.rate(study.links["eve"])) == 2
 
 
-@pytest.mark.parametrize("pool", [None, 2])
-def test_attention_checks_catch_a_careless_annotator_and_count_in_no_score(lab, pool):
-    study = lab.create(8, attention_checks=2, ratings_per_item=pool)
+@pytest.mark.parametrize("ratings", [None, 2])
+def test_attention_checks_catch_a_careless_annotator_and_count_in_no_score(lab, ratings):
+    study = lab.create(8, attention_checks=2, ratings_per_item=ratings)
 
     def careful(item):
         real = [len(text.split()) == 2 for text in item.summaries]

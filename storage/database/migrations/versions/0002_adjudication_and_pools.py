@@ -15,6 +15,19 @@ def upgrade() -> None:
         "SELECT id, accepted_consent, accepted_at FROM annotator "
         "WHERE accepted_consent IS NOT NULL ORDER BY id"
     )
+    op.execute(
+        """
+        UPDATE study SET planned_annotators = (
+            SELECT count(*) FROM annotator
+            WHERE study_id = study.id AND NOT from_open_link AND (
+                link_hash IS NOT NULL OR EXISTS (
+                    SELECT 1 FROM assignment WHERE annotator_id = annotator.id AND state <> 'open'
+                )
+            )
+        )
+        WHERE origin <> 'imported'
+        """
+    )
     op.drop_column("annotator", "accepted_consent")
     op.drop_column("annotator", "accepted_at")
     op.execute("UPDATE assignment SET claimed_at = NULL WHERE state <> 'open'")
@@ -34,11 +47,14 @@ def upgrade() -> None:
         op.create_index(f"ix_{table}_{'_'.join(columns)}", table, columns)
     op.drop_index("ix_unit_study_id", "unit")
     op.drop_index("ix_assignment_unit_id", "assignment")
+    _count_pools()
 
 
 def _add_columns() -> None:
     for table, name, kind, default in (
         ("study", "adjudicating", sa.Boolean(), sa.false()),
+        ("study", "planned_annotators", sa.Integer(), None),
+        ("judgement", "weight", sa.Double(), "1"),
         ("question", "row_id", sa.Text(), None),
         ("unit", "slot", sa.Integer(), None),
         ("unit", "taken", sa.Integer(), None),
@@ -82,4 +98,22 @@ def _add_tables() -> None:
         sa.Column("id", sa.Integer(), primary_key=True),
         sa.Column("secret", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
+    )
+
+
+def _count_pools() -> None:
+    op.execute(
+        """
+        UPDATE unit SET slot = shuffled.slot, taken = (
+            SELECT count(*) FROM assignment JOIN annotator ON annotator.id = annotator_id
+            WHERE unit_id = unit.id AND NOT excluded
+                AND (state = 'done' OR (claimed_at IS NOT NULL AND link_hash IS NOT NULL))
+        )
+        FROM (
+            SELECT unit.id, row_number() OVER (PARTITION BY study_id ORDER BY random()) - 1 AS slot
+            FROM unit JOIN study ON study.id = study_id
+            WHERE kind = 'rated' AND ratings_per_item IS NOT NULL
+        ) AS shuffled
+        WHERE shuffled.id = unit.id
+        """
     )
