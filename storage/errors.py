@@ -1,11 +1,11 @@
-"""Errors that are told to the user in one sentence, and how commands report them."""
+"""Errors that reach the user as one sentence, the wording they share, and how commands end."""
 
 import sys
 from collections.abc import Callable, Iterable
 
 
 class InputError(ValueError):
-    """A mistake that the user can mend. The message is one sentence that says how."""
+    """A mistake that the user can correct. The message is one sentence that says how."""
 
 
 class StorageError(OSError):
@@ -17,6 +17,11 @@ def listing(things: Iterable[object], most: int = 10) -> str:
     names = [str(thing) for thing in things]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 item' or '2,000 items'."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def run_command(command: Callable[[], object]) -> None:

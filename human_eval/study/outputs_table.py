@@ -1,127 +1,119 @@
-"""A user's table of questions and systems' summaries, made ready for a study."""
+"""A user's questions and systems' summaries, made ready for a study."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from human_eval.statistics.coding import ALL
+from human_eval.study.changes import Change, left_out
+from human_eval.study.labels import ALL, QUESTION
+from human_eval.study.normalising import shown_alike, without_special_tokens
 from storage.errors import InputError, listing
-from storage.tables.reading import Table, column_key
+from storage.tables.names import name_keys, one_spelling
+from storage.tables.system_outputs import Columns, SystemOutputs, read_system_outputs
+from storage.tables.table import Table, row_numbers
 
 MAX_TEXT = 20_000
-_NOT_SYSTEMS = re.compile(
-    r"(question|row|item)?id|item|file|index|note\d*|split|unnamed\d+|#|no\.?"
-)
-_SPECIAL_TOKEN = re.compile(r"</?s>|<(pad|unk|mask|n)>|\[(CLS|SEP|PAD|UNK)\]|<\|\w+\|>|\x00")
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """Questions (columns question, dataset, reference) and a column of summaries per system."""
+    """What a study is made of, indexed by row number in the user's file."""
 
-    questions: pd.DataFrame
-    summaries: pd.DataFrame
-    notices: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Which of a table's columns hold what."""
-
-    question: str = "question"
-    dataset: str = "dataset"
-    reference: str = "reference"
-    systems: Sequence[str] = ()
+    questions: pd.DataFrame  # question, dataset, reference, item, row_id
+    summaries: pd.DataFrame  # a column for each system
+    changes: Sequence[Change] = ()
+    metrics: Mapping[tuple[str, str], "pd.Series[float]"] = field(default_factory=dict)
+    unused_columns: Sequence[str] = ()
 
 
-def likely_systems(table: Table, columns: Columns) -> list[str]:
-    """Every column that has no other meaning."""
-    taken = {column_key(name) for name in (columns.question, columns.dataset, columns.reference)}
-    free = [
-        header
-        for header in table.frame.columns
-        if column_key(header) not in taken and not _NOT_SYSTEMS.fullmatch(column_key(header))
-    ]
-    # Beside two systems, `summary` is the expert's, as in a table for `medqu train`.
-    others = [header for header in free if column_key(header) != "summary"]
-    return others if len(others) >= 2 else free
-
-
-def clean_summary(text: str) -> str:
-    """Stray special tokens and white space would give a model away."""
-    return _SPECIAL_TOKEN.sub("", text).strip()
-
-
-def dataset_names(table: Table, column: str) -> "pd.Series[str]":
-    """Each row's data set; all empty if the table does not tell data sets apart."""
-    names = one_spelling(table.optional(column))
-    if names.str.lower().isin(["", ALL]).all():
-        return pd.Series("", index=names.index, dtype=str)
-    table.refuse(names.str.lower() == ALL, f"'{ALL}' is the reports' total; rename the data set")
-    return names.replace("", "other")
-
-
-def one_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
-    """Names that differ only in case, each as first spelt."""
-    return names.groupby(names.str.casefold()).transform("first")
-
-
-def respaced(questions: "pd.Series[str]") -> "pd.Series[str]":
-    """Questions that differ only in white space are the same one."""
-    return questions.str.split().str.join(" ")
-
-
-def read_questions(table: Table, columns: Columns) -> pd.DataFrame:
-    """The rows that have a question, indexed by row number."""
-    questions = pd.DataFrame(
-        {
-            "question": table[columns.question].str.replace("\x00", ""),
-            "dataset": dataset_names(table, columns.dataset),
-            "reference": table.optional(columns.reference),
-        }
-    )
-    table.refuse(questions["question"].str.len() > MAX_TEXT, _TOO_LONG)
-    return questions[questions["question"] != ""]
-
-
-def read_outputs(table: Table, columns: Columns) -> Outputs:
+def read_outputs(table: Table, columns: Columns, as_written: bool = False) -> Outputs:
     """The table's questions and summaries, without the rows that cannot be rated."""
-    systems = list(columns.systems) or likely_systems(table, columns)
-    keys = [column_key(name) for name in (*systems, columns.question)]
-    if len(set(keys)) < len(keys):
-        raise InputError("Each system must be a different column, and not the question's.")
-    summaries = pd.DataFrame({table.header(s): table[s] for s in systems}, index=table.frame.index)
-    table.refuse(summaries.map(len).gt(MAX_TEXT).any(axis="columns"), _TOO_LONG)
-    return rateable(table.name, read_questions(table, columns), summaries)
+    return prepared(read_system_outputs(table, columns), as_written)
 
 
-def rateable(source: str, questions: pd.DataFrame, summaries: pd.DataFrame) -> Outputs:
+def prepared(found: SystemOutputs, as_written: bool = False) -> Outputs:
+    """The outputs without the rows that cannot be rated, and with all systems shown alike."""
+    outputs = rateable(found.name, found.questions, found.summaries, as_written)
+    incomplete = left_out(found.incomplete_rows, "because not every system had summarized it")
+    return replace(
+        outputs,
+        changes=[*incomplete, *outputs.changes],
+        metrics=found.metrics,
+        unused_columns=found.unused_columns,
+    )
+
+
+def rateable(
+    source: str, questions: pd.DataFrame, summaries: pd.DataFrame, as_written: bool = False
+) -> Outputs:
     """Leave out rows with no question or no summary at all, and repeats of a row."""
-    if summaries.columns.empty:
-        raise InputError(f"{source} has no column of summaries; add one for each system.")
-    every_row = summaries.index
-    summaries = summaries.loc[questions.index].map(clean_summary)
-    summaries = summaries[(summaries != "").any(axis="columns")]
-    notices = []
-    if len(empty := every_row.difference(summaries.index)):
-        notices.append(f"Left out for lack of a question or any summary: row {listing(empty)}.")
-    asked = respaced(questions["question"].loc[summaries.index])
-    repeated = pd.concat(
-        [asked.to_frame(), summaries], axis="columns", ignore_index=True
-    ).duplicated()
-    if repeated.any():
-        notices.append(f"Left out as repeats: row {listing(asked.index[repeated])}.")
+    questions = questions if "item" in questions else named_questions(source, questions)
+    _check_lengths(source, summaries)
+    summaries = summaries.map(without_special_tokens)
+    no_question = questions["question"] == ""
+    no_summary = (summaries == "").all(axis="columns") & ~no_question
+    asked = respaced(questions["question"])[~no_question & ~no_summary]
+    whole_rows = pd.concat([asked, summaries.loc[asked.index]], axis="columns", ignore_index=True)
+    repeated = whole_rows.duplicated()
+    changes = [
+        *left_out(questions.index[no_question], "for lack of a question", "row"),
+        *left_out(questions.index[no_summary], "for lack of any summary"),
+        *left_out(asked.index[repeated], "for repeating an earlier one"),
+    ]
     asked = asked[~repeated]
     if len(clashing := asked.index[asked.duplicated(keep=False)]):
         raise InputError(
             f"{source}, rows {listing(clashing)}: the same question has different summaries; "
-            "keep one row for it."
+            "keep one row for it, or name each row's system in a column 'system'."
         )
     if asked.empty:
         raise InputError(f"{source} has no row with both a question and a summary; add some.")
-    return Outputs(questions.loc[asked.index], summaries.loc[asked.index], tuple(notices))
+    summaries = summaries.loc[asked.index]
+    summaries, normalised = (summaries, []) if as_written else shown_alike(summaries)
+    return Outputs(questions.loc[asked.index], summaries, [*changes, *normalised])
 
 
-_TOO_LONG = f"a text is over the limit of {MAX_TEXT:,} characters; shorten it"
+def named_questions(source: str, questions: pd.DataFrame) -> pd.DataFrame:
+    """Give each question its `item`: the user's id, or failing that its place in the file."""
+    _check_lengths(source, questions[["question"]])
+    ids = questions["id"] if "id" in questions else pd.Series("", questions.index)
+    rows = pd.DataFrame(
+        {
+            "question": questions["question"].str.replace("\x00", ""),
+            "dataset": dataset_names(source, questions["dataset"]),
+            "reference": questions["reference"],
+            "item": ids,
+            "row_id": ids.where(ids != ""),
+        }
+    )
+    distinct = rows[rows["question"] != ""].drop_duplicates("question")
+    clash = distinct.assign(item=name_keys(distinct["item"])).duplicated(QUESTION).any()
+    if clash or (distinct["item"] == "").any():
+        rows["item"] = [str(place) for place in range(1, len(rows) + 1)]
+    return rows
+
+
+def dataset_names(source: str, cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Each row's data set; all empty if the table does not tell data sets apart."""
+    names = one_spelling(cells)
+    if names.str.lower().isin(["", ALL]).all():
+        return pd.Series("", index=names.index, dtype=str)
+    if len(rows := names.index[names.str.lower() == ALL]):
+        raise InputError(
+            f"{source}, {row_numbers(rows)}: '{ALL}' is the reports' total; rename the data set."
+        )
+    return names.replace("", "other")
+
+
+def respaced(questions: "pd.Series[str]") -> "pd.Series[str]":
+    """Questions that differ only in white space are the same one."""
+    return questions.map(lambda text: " ".join(text.split())).astype(str)
+
+
+def _check_lengths(source: str, texts: pd.DataFrame) -> None:
+    if len(rows := texts.index[texts.map(len).gt(MAX_TEXT).any(axis="columns")]):
+        raise InputError(
+            f"{source}, {row_numbers(rows)}: a text is over the limit of {MAX_TEXT:,} characters; "
+            "shorten it."
+        )

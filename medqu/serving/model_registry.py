@@ -56,9 +56,9 @@ class ModelRegistry:
 
     def summarize(
         self, name: str, questions: Sequence[str], advance: Callable[[int], None]
-    ) -> list[str]:
-        """Summaries for a study; empty for a question that the model cannot take."""
-        return summaries_or_notes(self.get(name), questions, advance)[0]
+    ) -> tuple[list[str], list[str]]:
+        """Summaries for a study, and for each question that has none, why not."""
+        return summaries_or_notes(self.get(name), questions, advance)
 
     def _load(self, name: str) -> Pipeline:
         self._states[name] = "loading"

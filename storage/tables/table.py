@@ -22,6 +22,10 @@ _WRAPPED_STARTS = ("[{", "['", '["', "{'", '{"')
 _LONGEST_WRAPPED = 100_000  # Python's parser needs a hundred times a text's size in memory
 
 
+class MissingColumn(InputError):
+    """No row near the top of the file names the required columns."""
+
+
 @dataclass(frozen=True)
 class Table:
     """A file's cells under its own headers, indexed by row number in the file."""
@@ -122,7 +126,7 @@ def tabulate(
     start = headers.find_header(top, required)
     if start is None:
         widest = max((filled(cells) for _, cells in top), key=len)
-        raise InputError(headers.missing_columns(name, required, widest))
+        raise MissingColumn(headers.missing_columns(name, required, widest))
     check_size(name, 0, reach(top[start][1]))
     header = [cell.strip() for cell in top[start][1][:MAX_COLUMNS]]
     body, used = _body(name, header, chain(top[headers.first_data_row(top, start) :], rows))

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -64,8 +65,9 @@ def test_from_a_file_to_a_report(lab, command, tmp_path):
 def test_empty_and_repeated_rows_are_left_out_and_said_so(lab, command, tmp_path):
     (tmp_path / "in.csv").write_text("question,x,y\nq1,NA,None\n,a,b\nq2,,\nq3,,null\nq1,NA,None\n")
     _, out, err = command("human-eval", "create", "s", "--input", tmp_path / "in.csv")
-    assert "any summary: row 3, 4." in err
-    assert "repeats: row 6." in err
+    assert "1 row was left out for lack of a question (row 3)." in err
+    assert "for lack of any summary (row 4)." in err
+    assert "for repeating an earlier one (row 6)." in err
     seen = {
         item.question: sorted(item.summaries) for item in lab.rate(links_of(out)["annotator-1"])
     }
@@ -131,6 +133,11 @@ def test_ratings_as_people_save_them(lab, command, tmp_path, content):
             ["import-ratings", "s", "f.csv", "--skip-invalid"],
             "row 2: the choice",
         ),
+        ("", ["create", "s"], "either a table with --input, or --questions"),
+        ("q", ["create", "s", "--questions", "f.csv", "--system", "a=x", "--system", "A=y"], "Two"),
+        ("", ["create", "s", "--input", "f.csv", "--like", "nope"], "no study 'nope'"),
+        ("", ["report", "taken", "--output", "study.db", "--overwrite"], "the database itself"),
+        ("", ["delete", "nope"], "no study 'nope'"),
         ("", ["report", "nope"], "no study 'nope'; use taken"),
         ("", ["report", "taken", "--format", "doc"], "no format 'doc'"),
         ("", ["report", "taken", "--output", "f.csv"], "--overwrite"),
@@ -158,3 +165,37 @@ def test_commands_import_neither_torch_nor_gradio(lab):
         "assert not {'torch', 'gradio', 'medqu'} & set(sys.modules)"
     )
     assert b"Human evaluation: s" in subprocess.check_output([sys.executable, "-c", script])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "list", "status s", "report s", "close s", "edit s", "open-link s", "rename s t",
+        "delete s", "annotators add s a", "adjudicate s --annotators c", "owner-link",
+        "backup good.db --overwrite", "create s --input nope.csv", "import-ratings s nope.csv",
+    ],
+)  # fmt: skip
+def test_a_mistyped_database_is_not_created(command, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MEDQU_DATABASE_URL", "sqlite:///typo/medqu.db")
+    (tmp_path / "good.db").write_text("a good backup")
+    status, _, err = command("human-eval", *arguments.split())
+    assert (status, err.count("\n")) == (2, 1)
+    assert [(f.name, f.read_text()) for f in tmp_path.iterdir()] == [("good.db", "a good backup")]
+
+
+def test_adjudicate_rename_and_delete(lab, command):
+    links = lab.create(3, name="pilot").links
+    lab.rate(links["ann"])
+    lab.rate(links["bob"], lambda item: "tie", most=1)
+    _, out, err = command("human-eval", "adjudicate", "pilot", "--annotators", "carol")
+    assert "1 item is in dispute" in err
+    assert len(lab.rate(links_of(out)["carol"])) == 1
+    command("human-eval", "rename", "pilot", "first")
+    assert command("human-eval", "list")[1].startswith("first\t")
+    assert command("human-eval", "delete", "first")[0] == 0
+    assert (command("human-eval", "list")[1], lab.count("question")) == ("", 0)
+
+
+def test_version(command):
+    assert command("human-eval", "--version")[:2] == (0, f"human-eval {version('medqu')}\n")
