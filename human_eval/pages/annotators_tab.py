@@ -1,12 +1,14 @@
-"""The owner's view of a study's annotators: links, live progress, and changes."""
+"""The owner's view of a study's annotators: links, live progress, changes and adjudication."""
 
+import hashlib
 from typing import Any
 
 import gradio as gr
 
-from human_eval.pages.workspace import Workspace, panel, told
-from human_eval.study import annotators, settings
+from human_eval.pages.workspace import Workspace, panel, show_errors
+from human_eval.study import adjudication, annotators, settings
 from storage.database.studies import find_study
+from storage.errors import InputError
 
 _CHANGES: dict[str, annotators.Change] = {
     "Revoke link": "revoke",
@@ -14,66 +16,92 @@ _CHANGES: dict[str, annotators.Change] = {
     "Exclude from results": "exclude",
     "Include again": "include",
 }
+_MAKE_LINK, _END_LINK = "Make the open link", "End the open link"
+_REFRESH_SECONDS = 3
 
 
 def annotators_tab(workspace: Workspace, study: gr.Dropdown) -> None:
     """Add the tab to the page being built."""
     database, links = workspace.database, workspace.links
 
-    @told
-    def show(name: str | None, shown: str) -> tuple[Any, Any]:
+    @show_errors
+    def show(name: str | None, shown_digest: str) -> Any:
         """An unchanged table is left alone, so that a link can be selected and copied."""
-        if not name:
-            return gr.skip(), gr.skip()
-        people = annotators.roster(database, links, name)
-        with database.reading() as session:
-            found = find_study(session, name)
-        link = links.open_link(found)
-        notes = [f"Open link: {link}", f"Completion code: {found.completion_code}"] if link else []
-        page = panel(notes, people.rename(columns=str.capitalize))
-        return (
-            (gr.skip(), gr.skip())
-            if page == shown
-            else (page, gr.update(choices=list(people["name"])))
-        )
+        page, names = _roster(workspace, name)
+        digest = hashlib.sha256(f"{name} {page}".encode()).hexdigest()
+        return gr.skip() if digest == shown_digest else (page, digest, gr.update(choices=names))
 
-    @told
+    @show_errors
     def add(name: str | None, names: str) -> str:
         annotators.add_annotators(database, links, name or "", annotators.split_names(names))
         return ""
 
-    @told
+    @show_errors
     def change(name: str | None, people: list[str], label: str) -> list[str]:
         annotators.change_annotators(database, links, name or "", people, _CHANGES[label])
         return []
 
-    @told
+    @show_errors
+    def adjudicate(name: str | None, names: str) -> str:
+        people = annotators.split_names(names)
+        return panel(adjudication.adjudicate(database, links, name or "", people).notices)
+
+    @show_errors
     def set_link(name: str | None, code: str, label: str) -> None:
-        settings.set_open_link(database, links, name or "", label == "Make the open link", code)
+        settings.set_open_link(database, links, name or "", label == _MAKE_LINK, code)
 
     with gr.Tab("Annotators") as tab:
-        table = gr.HTML(elem_id="roster")
+        table, digest = gr.HTML(elem_id="roster"), gr.Textbox(visible=False)
         with gr.Row(equal_height=True):
             names = gr.Textbox(
                 label="New annotators", placeholder="Names, separated by commas", scale=4
             )
-            events = [
-                gr.Button("Add", scale=0, elem_classes="compact").click(add, [study, names], names)
-            ]
+            adding = gr.Button("Add", scale=0, elem_classes="compact")
+        events = [gr.on([adding.click, names.submit], add, [study, names], names)]
         chosen = gr.Dropdown([], multiselect=True, label="Change annotators")
         with gr.Row():
             for button in map(gr.Button, _CHANGES):
                 events.append(button.click(change, [study, chosen, button], chosen))
+        with gr.Accordion("Send disputed items to a third person", open=False):
+            with gr.Row(equal_height=True):
+                third = gr.Textbox(
+                    label="Adjudicators",
+                    info="They rate only the items on which annotators disagree. Their links "
+                    "appear in the table above.",
+                    scale=4,
+                )
+                sending = gr.Button("Adjudicate", scale=0, elem_classes="compact")
+            sent = gr.HTML(elem_id="adjudicated")
+            events.append(gr.on([sending.click, third.submit], adjudicate, [study, third], sent))
         with gr.Accordion("One open link for a crowd platform", open=False):
             code = gr.Textbox(
                 label="Completion code",
                 info="The platform adds each worker's id to the link. Empty: a random code.",
             )
             with gr.Row():
-                for button in map(gr.Button, ("Make the open link", "End the open link")):
+                for button in map(gr.Button, (_MAKE_LINK, _END_LINK)):
                     events.append(button.click(set_link, [study, code, button]))
-    refresh: dict[str, Any] = {"fn": show, "inputs": [study, table], "outputs": [table, chosen]}
-    refresh |= {"show_progress": "hidden", "trigger_mode": "always_last"}
-    gr.on([study.change, tab.select, gr.Timer(3).tick], **refresh)
+    # In the browser and at once, so that no click can reach the new study with the old choice.
+    study.change(None, None, [chosen, code, sent], js="() => [[], '', '']")
+    refresh: dict[str, Any] = {"inputs": [study, digest], "outputs": [table, digest, chosen]}
+    refresh |= {"fn": show, "show_progress": "hidden", "trigger_mode": "always_last"}
+    refresh["preprocess"] = False  # or Gradio refuses a study that has just left the dropdown
+    gr.on([study.change, tab.select, gr.Timer(_REFRESH_SECONDS).tick], **refresh)
     for event in events:
         event.success(**refresh)
+
+
+def _roster(workspace: Workspace, name: str | None) -> tuple[str, list[str]]:
+    """The tab's table as HTML, and the annotators' names."""
+    if not name:
+        return "", []
+    try:
+        people = annotators.roster(workspace.database, workspace.links, name)
+        notes = annotators.pool_status(workspace.database, name)
+        with workspace.database.reading() as session:
+            found = find_study(session, name)
+    except InputError as error:  # renamed or deleted elsewhere: no new pop-up at every refresh
+        return panel([str(error)]), []
+    if link := workspace.links.open_link(found):
+        notes += [f"Open link: {link}", f"Completion code: {found.completion_code}"]
+    return panel(notes, people.rename(columns=str.capitalize)), list(people["name"])

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import gradio as gr
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from human_eval.study.access import Links
 from human_eval.study.generation import Summarize
 from storage.database.connection import Database
+from storage.database.studies import all_studies
 from storage.documents.markup import html_sections
 from storage.documents.sections import Section
 from storage.errors import InputError, StorageError
@@ -54,6 +55,14 @@ def show_errors(handler: Callable[Arguments, Result]) -> Callable[Arguments, Res
 
 
 told = show_errors
+
+
+def study_choices(workspace: Workspace, name: str | None = None) -> Any:
+    """An update of the Study dropdown that chooses this study, or if it is gone the newest."""
+    with workspace.database.reading() as session:
+        names = [study.name for study in all_studies(session)]
+    name = " ".join((name or "").split())
+    return gr.update(choices=names, value=name if name in names else next(iter(names), None))
 
 
 def panel(paragraphs: Sequence[str] = (), table: pd.DataFrame | None = None) -> str:

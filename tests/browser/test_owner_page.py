@@ -1,6 +1,8 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from human_eval.study import protocols, settings
+from storage.database import studies
 from tests.fixtures.models import PAIRS
 from tests.fixtures.pages import download, get_started, heading, rate
 from tests.fixtures.studies import outputs_frame
@@ -54,13 +56,74 @@ def test_from_an_upload_to_links_progress_exclusion_and_closing(app, new_page, t
     owner.get_by_label("Pay (for").fill("15 euros an hour")
     owner.get_by_role("button", name="Save").click()
     expect(owner.get_by_text("Saved.")).to_be_visible()
-    owner.get_by_role("button", name="Close the study").click()
-    expect(owner.get_by_role("button", name="Reopen the study")).to_be_visible()
+    owner.get_by_role("button", name="Close the study").dblclick(delay=150)
+    expect(owner.get_by_role("button", name="Reopen the study")).to_be_enabled()
     annotator.reload()
     heading(annotator, "This study is closed")
     tab(owner, "Results")
     expect(owner.locator("#results")).to_contain_text("Excluded from all results: R1")
     expect(owner.locator("#results")).to_contain_text("Pay: 15 euros an hour.")
+
+
+def choose_study(page, name):
+    page.get_by_label("Study", exact=True).click()
+    page.get_by_role("option", name=name, exact=True).click()
+
+
+def test_edits_and_choices_stay_with_their_study_until_it_is_deleted(app, new_page):
+    study = app.lab.create(2, name="older & <first>")
+    app.lab.rate(study.links["ann"])
+    app.lab.rate(study.links["bob"], lambda item: "tie", most=1)
+    app.lab.create(2, name="newer")
+    owner = new_page(app.owner_link)
+    chosen = owner.get_by_label("Study", exact=True)
+    expect(chosen).to_have_value("newer")
+    tab(owner, "Annotators")
+    expect(owner.locator("#roster")).to_contain_text("bob")
+    owner.get_by_label("Change annotators").click()
+    owner.get_by_role("option", name="ann", exact=True).click()
+    owner.get_by_label("New annotators").click()
+    choose_study(owner, study.name)
+    expect(owner.locator("#roster")).to_contain_text("consented")
+    owner.get_by_role("button", name="Revoke link").click()
+    expect(owner.get_by_text("Name at least one annotator.")).to_be_visible()
+    owner.get_by_role("button", name="Send disputed items").click()
+    owner.get_by_label("Adjudicators").fill("carol")
+    owner.keyboard.press("Enter")
+    expect(owner.locator("#adjudicated")).to_contain_text("1 item is in dispute")
+    expect(owner.locator("#roster")).to_contain_text("adjudicator")
+
+    owner.reload()
+    expect(chosen).to_have_value(study.name)
+    tab(owner, "Settings")
+    consent, pay = owner.get_by_label("Consent text"), owner.get_by_label("Pay (for")
+    expect(consent).to_have_value(protocols.CONSENT)
+    pay.fill("Unpaid")
+    tab(owner, "Annotators")
+    tab(owner, "Settings")
+    choose_study(owner, "newer")
+    expect(pay).to_have_value("")
+    choose_study(owner, study.name)
+    expect(pay).to_have_value("Unpaid")
+    settings.edit_study(app.lab.database, study.name, settings.Wording(consent="From elsewhere"))
+    owner.get_by_role("button", name="Save").click()
+    expect(consent).to_have_value("From elsewhere")
+    with app.lab.database.reading() as session:
+        assert studies.find_study(session, study.name).pay == "Unpaid"
+
+    owner.get_by_role("button", name="Rename or delete").click()
+    owner.get_by_label("New name").fill("renamed")
+    owner.get_by_role("button", name="Rename", exact=True).click()
+    expect(chosen).to_have_value("renamed")
+    owner.get_by_label("Type the study's name").fill("renamed")
+    owner.get_by_role("button", name="Delete", exact=True).click()
+    expect(owner.locator("#deleted")).to_contain_text("Deleted 'renamed'.")
+    expect(chosen).to_have_value("newer")
+    owner.set_viewport_size({"width": 360, "height": 700})
+    owner.reload()
+    tab(owner, "Annotators")
+    expect(owner.locator("#roster")).to_contain_text("bob")
+    assert owner.locator("#roster tbody tr").first.bounding_box()["height"] < 60
 
 
 def test_study_from_questions_and_two_models(app, new_page, tmp_path):

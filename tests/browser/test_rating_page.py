@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from human_eval.rating import flow
 from human_eval.study import annotators, settings
 from tests.fixtures.pages import download, get_started, heading, press, rate, shown
 from tests.fixtures.servers import App
@@ -259,18 +260,66 @@ def test_revoked_link_is_told_so(app, rating):
     expect(page.get_by_role("alert")).to_contain_text("Not saved. This link is not valid")
 
 
-def test_crowd_worker_joins_resumes_and_gets_the_code(app, new_page):
-    study = app.lab.create(5, annotators=(), ratings_per_item=1, items_per_annotator=2)
-    link, _ = settings.set_open_link(app.lab.database, app.lab.links, study.name, True, "C0DE")
-    page = get_started(new_page(link + "W-007"))
+def click(page, label):
+    page.get_by_role("button", name=label).click()
+
+
+def test_nothing_entered_is_lost_by_skipping_moving_or_reloading(app, rating):
+    page, study = rating
+    page.get_by_label("Both are wrong").check()
+    page.get_by_label("Better summary").fill("What is it?")
+    click(page, "Skip")
+    heading(page, "Item 2 of 4")
     rate(page, "1111")
-    stranger = new_page(link + "W-007")
-    expect(stranger.get_by_role("alert")).to_contain_text("worker id is in use")
-    page.goto(link + "W-007")
-    heading(page, "Item 2")
-    expect(page.locator("body")).not_to_contain_text("C0DE")
-    rate(page, "1111")
-    expect(page.locator("code")).to_have_text("C0DE")
+    press(page, "3")
+    page.get_by_label("Comment").fill("half done")
+    click(page, "Back")
+    heading(page, "Item 2 of 4")
+    press(page, "2")
+    click(page, "Back")
+    heading(page, "Item 1 of 4")
+    assert ratings(app, study)["choice"].tolist() == ["tie", "A", "A", "A"]
+    expect(page.get_by_label("Both are wrong")).to_be_checked()
+    expect(page.get_by_label("Better summary")).to_have_value("What is it?")
+    click(page, "Forward")
+    heading(page, "Item 2 of 4")
+    click(page, "Your items")
+    click(page, "1. Skipped")
+    heading(page, "Item 1 of 4")
+    page.reload()
+    heading(page, "Item 3 of 4")
+    expect(page.get_by_label("Comment")).to_have_value("half done")
+    expect(page.locator("[value=B]:checked")).to_have_count(1)
+
+    page.get_by_role("radiogroup", name="Informativeness").get_by_label("Equal").focus()
+    press(page, "Tab", "1")
+    correctness = page.get_by_role("radiogroup", name="Correctness")
+    expect(correctness.locator(":checked")).to_have_value("A")
+    expect(page.locator(":checked")).to_have_count(2)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "values"), [("preference", ["2", "1", "0", "-2"]), ("likert", [*"1235"])]
+)
+def test_five_point_scales_take_a_key_a_criterion_and_fit_a_phone(app, new_page, protocol, values):
+    criteria = {f"criterion {n}": "Which is better in this respect?" for n in range(12)}
+    frame = outputs_frame(2).assign(question=[f"My head hurts, day {n}. " * 90 for n in range(2)])
+    study = app.lab.create(frame, protocol=protocol, wording=settings.Wording(criteria))
+    token = app.lab.begin(study.links["ann"])
+    page = new_page(study.links["ann"], viewport={"width": 360, "height": 640})
+    heading(page, "Item 1")
+    press(page, *"1235" * 3)
+    for part in (".criterion.active", ".summaries", "footer .primary"):
+        expect(page.locator(f"#rate {part}")).to_be_in_viewport(ratio=1)
+    overflowing = "labels => labels.filter(label => label.scrollWidth > label.clientWidth).length"
+    assert page.locator(".options label").evaluate_all(overflowing) == 0
+    page.get_by_label("Better summary").fill("Why does my head hurt?")
+    rate(page, "")
+    stored = flow.current_screen(app.lab.database, token, 1).item
+    assert (list(stored.choices.values()), stored.better_summary) == (
+        values * 3,
+        "Why does my head hurt?",
+    )
 
 
 def test_grading_needs_an_error_type_for_an_incorrect_summary(app, new_page):

@@ -138,10 +138,13 @@ def test_consent_comes_first_is_stored_and_is_asked_again_when_changed(any_lab):
         flow.save(any_lab.database, token, flow.Answer(1, ALL_A))
     any_lab.begin(study.links["ann"])
     settings.edit_study(any_lab.database, study.name, settings.Wording(consent="New terms"))
+    standings = annotators.roster(any_lab.database, any_lab.links, study.name)["standing"]
+    assert standings.tolist() == ["accepted an earlier consent text", "invited"]
     assert flow.accept(any_lab.database, token, "Old terms").kind == "welcome"
     assert flow.accept(any_lab.database, token, "New terms", "nurse").kind == "item"
     person = annotators.roster(any_lab.database, any_lab.links, study.name).iloc[0]
     assert (person["standing"], person["background"]) == ("consented", "nurse")
+    assert any_lab.count("acceptance") == 2
 
 
 def test_closed_study_takes_no_rating_until_reopened(lab):
