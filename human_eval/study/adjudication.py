@@ -13,7 +13,7 @@ from human_eval.study.access import Links
 from storage.database import people, studies
 from storage.database.connection import Database
 from storage.database.schema import ADJUDICATOR, Annotator, Study
-from storage.errors import InputError
+from storage.errors import InputError, counted
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,7 @@ def adjudicate(
             flipped = {unit_id: rng.random() < 0.5 for unit_id in sorted(disputed)}
             assignment.append_items(session, person, flipped, rng)
         study.adjudicating = True
-    count = "1 item is" if len(disputed) == 1 else f"{len(disputed):,} items are"
-    notice = f"{count} in dispute. Adjudicate again to add any that come into dispute later."
+    notice = f"{counted(len(disputed), 'item')} in dispute. Adjudicate again to add later ones."
     return Adjudication([notice], {person.name: links.personal(person) for person in adjudicators})
 
 

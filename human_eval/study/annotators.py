@@ -12,7 +12,7 @@ from human_eval.study.pool import MAX_ANNOTATORS
 from storage.database import assignments, people, pools, studies
 from storage.database.connection import Database
 from storage.database.schema import ADJUDICATOR, ANNOTATOR, MODEL_JUDGE, Annotator, Study
-from storage.errors import InputError, listing
+from storage.errors import InputError, counted, listing
 
 Change = Literal["revoke", "renew", "exclude", "include"]
 
@@ -165,8 +165,7 @@ def pool_status(database: Database, study_name: str) -> list[str]:
         ]
     if not short:
         return ["The pool is complete: every item has its ratings."]
-    count = "1 item is" if len(short) == 1 else f"{len(short):,} items are"
-    return [f"{count} short of ratings: {listing(short, 20)}."]
+    return [f"Short of ratings, {counted(len(short), 'item')}: {listing(short, 20)}."]
 
 
 def pseudonym(annotator: Annotator) -> str:

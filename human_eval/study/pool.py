@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 from human_eval.study.assignment import assignment_row
 from storage.database import assignments, pools, studies
 from storage.database.schema import Annotator, Assignment, Study, now
-from storage.errors import InputError
+from storage.errors import InputError, counted
 
 CLAIM = timedelta(minutes=30)  # after this, an unanswered item returns to the pool
 MAX_ANNOTATORS = 10_000
@@ -37,7 +37,7 @@ def size_notices(
             f"This pool would need {needed:,} annotators, and a study has at most "
             f"{MAX_ANNOTATORS:,}; ask for fewer ratings per item, or more items per annotator."
         )
-    notice = f"The pool needs at least {needed:,} annotator{'' if needed == 1 else 's'}"
+    notice = f"The pool needs at least {counted(needed, 'annotator')}"
     if annotators >= needed:
         return [f"{notice}."]
     return [

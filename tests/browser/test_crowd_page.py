@@ -1,5 +1,9 @@
 """The rating page as crowd workers reach it."""
 
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
 from playwright.sync_api import expect
 
@@ -46,12 +50,19 @@ def test_worker_resumes_after_a_second_browser_and_a_renewed_link(app, crowd, ne
     expect(page.locator("code")).to_have_text("C0DE")
 
 
-def test_mturk_frame_works_without_storage_and_ends_on_its_form(app, crowd, new_page):
+@pytest.fixture
+def other_site(tmp_path):
+    """An empty site on loopback that stands for the crowd platform."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_mturk_frame_works_without_storage_and_ends_on_its_form(crowd, other_site, new_page):
     _, link = crowd
-    page = new_page()
-    host = f"http://localhost:{app.port}/platform"  # another origin than the app's
-    page.route(host, lambda route: route.fulfill(body="", content_type="text/html"))
-    page.goto(host)
+    page = new_page(other_site)
     page.add_init_script(BLOCK_STORAGE)
 
     def framed(query):

@@ -110,7 +110,7 @@ def test_an_item_with_a_rating_too_many_does_not_hide_one_with_none(lab, monkeyp
     crowd.save(slow, 1)
     left = int(crowd.screen(skipper).item.question.split()[1]) + 1
     assert annotators.pool_status(lab.database, crowd.name) == [
-        f"1 item is short of ratings: item {left} has 0 of 1."
+        f"Short of ratings, 1 item: item {left} has 0 of 1."
     ]
 
 
