@@ -1,6 +1,7 @@
 """Removing the marks of a system's tokenizer, by which annotators could tell it from the others."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -32,7 +33,8 @@ _DETOKENIZING = [
 
 def without_special_tokens(text: str) -> str:
     """The text without tokens such as </s>. Pegasus' <n> stands between sentences."""
-    parts = (part.strip() for part in _SPECIAL_TOKENS.split(text.replace("\x00", "")))
+    text = unicodedata.normalize("NFC", text.replace("\x00", ""))
+    parts = (part.strip() for part in _SPECIAL_TOKENS.split(text))
     return " ".join(filter(None, parts))
 
 

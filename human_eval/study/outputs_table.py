@@ -9,7 +9,7 @@ from human_eval.study.changes import Change, left_out
 from human_eval.study.labels import ALL, QUESTION
 from human_eval.study.normalising import shown_alike, without_special_tokens
 from storage.errors import InputError, listing
-from storage.tables.names import name_keys, one_spelling
+from storage.tables.names import identifiers, name_keys, one_spelling
 from storage.tables.system_outputs import Columns, SystemOutputs, read_system_outputs
 from storage.tables.table import Table, row_numbers
 
@@ -48,11 +48,13 @@ def rateable(
     source: str, questions: pd.DataFrame, summaries: pd.DataFrame, as_written: bool = False
 ) -> Outputs:
     """Leave out rows with no question or no summary at all, and repeats of a row."""
-    questions = questions if "item" in questions else named_questions(source, questions)
     _check_lengths(source, summaries)
     summaries = summaries.map(without_special_tokens)
+    blank = (summaries == "").all(axis="columns")
+    if "item" not in questions:
+        questions = named_questions(source, questions, ~blank)
     no_question = questions["question"] == ""
-    no_summary = (summaries == "").all(axis="columns") & ~no_question
+    no_summary = blank & ~no_question
     asked = respaced(questions["question"])[~no_question & ~no_summary]
     whole_rows = pd.concat([asked, summaries.loc[asked.index]], axis="columns", ignore_index=True)
     repeated = whole_rows.duplicated()
@@ -74,8 +76,13 @@ def rateable(
     return Outputs(questions.loc[asked.index], summaries, [*changes, *normalised])
 
 
-def named_questions(source: str, questions: pd.DataFrame) -> pd.DataFrame:
-    """Give each question its `item`: the user's id, or failing that its place in the file."""
+def named_questions(
+    source: str, questions: pd.DataFrame, usable: "pd.Series[bool] | bool" = True
+) -> pd.DataFrame:
+    """Give each question its `item`: the user's id, or failing that its place in the file.
+
+    Ids will do if every `usable` row has one of its own.
+    """
     _check_lengths(source, questions[["question"]])
     ids = questions["id"] if "id" in questions else pd.Series("", questions.index)
     rows = pd.DataFrame(
@@ -83,11 +90,11 @@ def named_questions(source: str, questions: pd.DataFrame) -> pd.DataFrame:
             "question": questions["question"].str.replace("\x00", ""),
             "dataset": dataset_names(source, questions["dataset"]),
             "reference": questions["reference"],
-            "item": ids,
+            "item": identifiers(ids),
             "row_id": ids.where(ids != ""),
         }
     )
-    distinct = rows[rows["question"] != ""].drop_duplicates("question")
+    distinct = rows[(rows["question"] != "") & usable].drop_duplicates("question")
     clash = distinct.assign(item=name_keys(distinct["item"])).duplicated(QUESTION).any()
     if clash or (distinct["item"] == "").any():
         rows["item"] = [str(place) for place in range(1, len(rows) + 1)]
@@ -107,8 +114,8 @@ def dataset_names(source: str, cells: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def respaced(questions: "pd.Series[str]") -> "pd.Series[str]":
-    """Questions that differ only in white space are the same one."""
-    return questions.map(lambda text: " ".join(text.split())).astype(str)
+    """Questions that differ only in white space or their accents' encoding are the same one."""
+    return questions.map(lambda text: " ".join(text.split())).astype(str).str.normalize("NFC")
 
 
 def _check_lengths(source: str, texts: pd.DataFrame) -> None:

@@ -59,7 +59,7 @@ def read_delimited(name: str, text: str, separators: str, required: Sequence[Col
         texts = list(delimited_rows(name, _lines(text), next(single, _NO_SEPARATOR)))
         if any(len(filled(cells)) > 1 for _, cells in texts):
             texts = list(delimited_rows(name, _lines(text), _NO_SEPARATOR))
-        return list_table(name, ((number, "".join(cells)) for number, cells in texts), required)
+        return list_table(name, ((n, "".join(cells)) for n, cells in texts if any(cells)), required)
     widths = {}
     for separator, top in tops.items():
         header = find_header(top, required)

@@ -9,6 +9,7 @@ from storage.errors import InputError
 from storage.tables.headers import Column, absent, column_key
 from storage.tables.rows import cell_text, check_size
 from storage.tables.table import Table, list_table, tabulate, unwrapped
+from storage.tables.text_files import split_lines
 
 # Numbers stay as written, so that the id 1.10 is not 1.1. NaN is how Python writes a blank.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
@@ -43,8 +44,8 @@ def read_json(name: str, text: str, required: Sequence[Column], by_line: bool) -
             raise InputError(
                 f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}); mend it."
             ) from None
-        lines = text.split("\n")
-        check_size(name, len(lines) - lines.count("") - lines.count("\r"), 0)
+        lines = split_lines(text)
+        check_size(name, len(lines) - lines.count(""), 0)
         return _tabulate(name, dict(json_values(name, lines)), required)
     one_record = by_line and isinstance(document, dict)
     records = [document] if one_record else _records(name, document, required)

@@ -10,7 +10,7 @@ _MISSING = ["", "na", "n/a", "nan", "null", "none", "-"]
 
 def name_key(name: str) -> str:
     """What is equal in names that differ only in case, spacing, accents' encoding or a '.0'."""
-    key = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return re.sub(r"\A(\d+)[.,]0\Z", r"\1", key)
 
 
@@ -23,7 +23,7 @@ def one_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
     """Each name as it was first spelt."""
     first: dict[str, str] = {}
     spelt = {name: first.setdefault(name_key(name), name) for name in names.unique()}
-    return names.map(spelt).astype(str)
+    return names.map(spelt).astype(str).str.normalize("NFC")
 
 
 def is_missing(cells: "pd.Series[str]") -> "pd.Series[bool]":
@@ -32,15 +32,24 @@ def is_missing(cells: "pd.Series[str]") -> "pd.Series[bool]":
 
 
 def numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
-    """Each cell's finite number, also with a decimal comma or a percent sign; otherwise NaN."""
-    plain = cells.str.replace(",", ".").str.replace("−", "-").str.removesuffix("%").str.strip()
+    """Each cell's finite number, also with a percent sign; otherwise NaN.
+
+    1,200 is twelve hundred, unless another cell shows that the column has decimal commas.
+    """
+    plain = cells.str.replace("−", "-").str.removesuffix("%").str.strip()
+    grouped = plain.str.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+    decimal_commas = (plain.str.fullmatch(r"[+-]?\d*,\d+") & ~grouped).any()
+    plain = plain.str.replace(",", "." if decimal_commas else "")
     values = pd.to_numeric(plain, errors="coerce").astype(float)
     return values.where(values.abs() < float("inf"))
 
 
 def is_numeric(cells: "pd.Series[str]") -> bool:
-    """Whether a column holds numbers and no text."""
-    if (numbers(cells.head(20)).isna() & ~is_missing(cells.head(20))).any():
-        return False  # spares parsing a long column of text
-    present = numbers(cells).notna()
-    return bool(present.any() and (present | is_missing(cells)).all())
+    """Whether a column mostly holds numbers."""
+    given = cells[~is_missing(cells)].head(1000)
+    return bool(2 * numbers(given).notna().sum() > len(given))
+
+
+def identifiers(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Ids without the '.0' that pandas gives whole numbers."""
+    return cells.str.removesuffix(".0") if cells.str.fullmatch(r"(\d+(\.0)?)?").all() else cells

@@ -78,7 +78,7 @@ def parse_mappings(arguments: Sequence[str]) -> Mappings:
 
 def bare(header: str) -> str:
     """A header without the prefix that MTurk gives it, or the field that Potato adds."""
-    return re.sub(r"\A(Input|Answer)\.|(\.|:::)(selection|scale_value)\Z", "", header)
+    return re.sub(r"\A(Input|Answer)\.|(\.|:::)(selection|scale_value)\Z", "", header, flags=re.I)
 
 
 def find_layout(table: Table, mappings: Mappings, needs_rater: bool) -> Layout:

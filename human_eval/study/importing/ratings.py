@@ -17,7 +17,7 @@ from human_eval.study.protocols import BEST_WORST, PREFERENCE, PROTOCOLS, Protoc
 from storage.database.schema import MODEL_JUDGE
 from storage.errors import InputError, listing
 from storage.tables.headers import column_key
-from storage.tables.names import is_missing, name_key, name_keys, numbers, one_spelling
+from storage.tables.names import identifiers, is_missing, name_key, name_keys, numbers, one_spelling
 from storage.tables.reading import read_table
 from storage.tables.rows import check_size
 from storage.tables.table import MissingColumn, Table
@@ -207,7 +207,10 @@ def _items(table: Table) -> "pd.Series[str]":
     if "item" not in table:
         numbered = respaced(table.filled("question")).factorize()[0] + 1
         return pd.Series(numbered, table.frame.index).astype(str)
-    items, turns = one_spelling(table.filled("item")), one_spelling(table.optional("turn"))
+    items, turns = (
+        one_spelling(identifiers(table.filled("item"))),
+        one_spelling(table.optional("turn")),
+    )
     return items + " turn " + turns if turns.nunique() > 1 else items
 
 

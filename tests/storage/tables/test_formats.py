@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storage.errors import InputError
+from storage.tables.names import numbers
 from storage.tables.reading import read_aligned, read_pasted, read_table
 from storage.tables.text_files import read_text
 from storage.tables.writing import check_writable, delimited, workbook
@@ -206,3 +207,15 @@ def test_a_cell_too_long_for_excel_is_found_before_writing():
     check_writable(frame, Path("out.csv"))
     with pytest.raises(InputError, match="question in row 3 is too long for Excel"):
         check_writable(frame, Path("out.xlsx"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,200", "31", "1,200.5"], [1200, 31, 1200.5]),
+        (["1,200", "0,125", "−2,5"], [1.2, 0.125, -2.5]),
+        (["20%", "+1e2"], [20, 100]),
+    ],
+)
+def test_numbers_with_commas(cells, values):
+    assert numbers(pd.Series(cells)).tolist() == values
