@@ -67,7 +67,10 @@ class ImportTab:
             self.answer_kind = gr.Radio(_ANSWERS, value="choice", label="Those columns hold")
         with gr.Row():
             self.other_columns = gr.Textbox(
-                label="Other columns", info="COLUMN=HEADER, one a line", placeholder="seconds=time"
+                label="Other columns",
+                info="COLUMN=HEADER, one a line",
+                placeholder="seconds=time",
+                lines=2,
             )
             self.systems = gr.Textbox(
                 label="Systems on side A and B", info="If no column names them"

@@ -103,7 +103,9 @@ class NewStudyTab:
     def _plan_fields(self) -> None:
         with gr.Row():
             self.name = gr.Textbox(label="Study name")
-            self.annotators = gr.Textbox(", ".join(Plan.annotators), label="Annotators' names")
+            self.annotators = gr.Textbox(
+                ", ".join(Plan.annotators), label="Annotators' names", min_width=240
+            )
             self.sample = gr.Textbox(label="Questions to sample", placeholder="all")
         self.like = gr.Dropdown(
             [_NONE],

@@ -26,6 +26,7 @@ def upload(page, paths, place=0):
 
 
 def choose(page, label, option):
+    expect(page.get_by_role("option")).to_have_count(0)  # the last list has faded
     page.get_by_label(label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
 
