@@ -1,5 +1,6 @@
 """The `human-eval` command. Heavy imports wait inside the commands, so that --help is quick."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -34,7 +35,7 @@ def _options(
     pass
 
 
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "create": creating.create,
     "import-ratings": creating.import_ratings,
     "list": running.list_studies,
@@ -50,7 +51,8 @@ for name, command in {
     "delete": running.delete,
     "backup": reporting.backup,
     "owner-link": running.owner_link,
-}.items():
+}
+for name, command in _COMMANDS.items():
     cli.command(name)(command)
 
 

@@ -240,7 +240,7 @@ def _uploaded(file: str) -> Table:
 def _guess_columns(file: str | None) -> list[Any]:
     """The first rows, and a guess at what each column holds."""
     if not file:
-        return ["", *(gr.update(choices=[], value=value) for value in (None, None, []))]
+        return ["", *(gr.update(choices=[], value=None) for _ in range(3))]
     table = _uploaded(file)
     headers = list(table.frame.columns)
     longest = max(headers, key=lambda header: table.frame[header].head(100).str.len().sum())
