@@ -47,7 +47,8 @@ def adjudicate(
             flipped = {unit_id: rng.random() < 0.5 for unit_id in sorted(disputed)}
             assignment.append_items(session, person, flipped, rng)
         study.adjudicating = True
-    notice = f"{counted(len(disputed), 'item')} in dispute. Adjudicate again to add later ones."
+    verb = "is" if len(disputed) == 1 else "are"
+    notice = f"{counted(len(disputed), 'item')} {verb} in dispute; adjudicate again to add more."
     return Adjudication([notice], {person.name: links.personal(person) for person in adjudicators})
 
 

@@ -90,7 +90,7 @@ def test_edits_and_choices_stay_with_their_study_until_it_is_deleted(app, new_pa
     owner.get_by_role("button", name="Send disputed items").click()
     owner.get_by_label("Adjudicators").fill("carol")
     owner.keyboard.press("Enter")
-    expect(owner.locator("#adjudicated")).to_contain_text("1 item in dispute")
+    expect(owner.locator("#adjudicated")).to_contain_text("1 item is in dispute")
     expect(owner.locator("#roster")).to_contain_text("adjudicator")
 
     owner.reload()

@@ -25,6 +25,17 @@ def test_database_0001(tmp_path):
     assert (screen.item.position, screen.item.summaries) == (2, ["south 0?", "north 0?"])
 
 
+def test_database_0001_with_a_pool_under_way(tmp_path):
+    """Four items need two ratings each. Ann gave four, bob one and eve, who is excluded, one."""
+    lab = open_lab(f"sqlite:///{shutil.copy(HERE / 'database-0001-pool.db', tmp_path)}")
+    standings = annotators.roster(lab.database, lab.links, "pool")["standing"]
+    assert standings.str.contains("earlier consent").tolist() == [True, True, True, False]
+    dan = "5exq6pgqfq3e2tk3kxq4h4p6w4nqzkdj"
+    annotators.change_annotators(lab.database, lab.links, "pool", ["bob"], "revoke")
+    assert len(lab.rate(dan)) == 3
+    assert "complete" in annotators.pool_status(lab.database, "pool")[0]
+
+
 @pytest.mark.parametrize("runtime", ["auto", "torch"])
 def test_model_format_1(monkeypatch, runtime):
     monkeypatch.chdir(HERE)  # the model names its base by a relative path
