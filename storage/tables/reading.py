@@ -1,13 +1,16 @@
 """Reading a user's table or list of texts as people really save it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
-from storage.errors import InputError, listing
+from storage.errors import InputError, counted, listing
+from storage.tables.column_roles import reference_headers, text_headers
 from storage.tables.delimited import COMMAS_FIRST, TABS_FIRST, read_delimited, read_plain
 from storage.tables.formats import SUFFIXES, TABLE_FILES
 from storage.tables.headers import Column, column_key, spellings
 from storage.tables.json_tables import read_json
+from storage.tables.names import name_key
 from storage.tables.rows import MAX_FILE_BYTES, cell_text, check_size
 from storage.tables.table import Table, unwrapped
 from storage.tables.text_files import read_text, split_lines
@@ -55,41 +58,60 @@ def read_pasted(text: str, required: Sequence[Column] = ()) -> Table:
 def read_aligned(paths: Sequence[Path], first_column: Column = ()) -> list[list[str]]:
     """Each file's texts, where line n of every file belongs together. A blank line is a text.
 
-    A file may also be a table. Its only column is read, or else the one named as texts usually
-    are; for the first file, `first_column`.
+    A file may also be a table with one column of texts, which for the first file is
+    `first_column` if that is given. Tables that have questions or ids must agree on them.
     """
-    files = [
-        _texts(path, first_column if n == 0 and first_column else _TEXT_COLUMNS)
-        for n, path in enumerate(paths)
-    ]
-    lengths = [max((n for n, text in enumerate(texts, 1) if text), default=0) for texts in files]
-    for path, texts, length in zip(paths, files, lengths, strict=True):
+    files = [_texts(path, () if n else spellings(first_column)) for n, path in enumerate(paths)]
+    lengths = [max((n for n, text in enumerate(f["text"], 1) if text), default=0) for f in files]
+    for path, file, length in zip(paths, files, lengths, strict=True):
         if not length:
             raise InputError(f"{path.name} is empty; it needs one text a line.")
-        if length > lengths[0] or len(texts) < lengths[0]:
+        if length > lengths[0] or len(file["text"]) < lengths[0]:
             raise InputError(
-                f"{path.name} has {length:,} texts but {paths[0].name} has {lengths[0]:,}; "
-                "every file needs one a line, in the same order."
+                f"{path.name} has {counted(length, 'text')} but {paths[0].name} has "
+                f"{lengths[0]:,}; every file needs one a line, in the same order."
             )
-    return [texts[: lengths[0]] for texts in files]
+    if "question" in spellings(first_column):
+        files[0]["question"] = files[0]["text"]
+    for column in ("question", "id"):
+        _check_same_order(
+            column, [(p, f[column]) for p, f in zip(paths, files, strict=True) if column in f]
+        )
+    return [file["text"][: lengths[0]] for file in files]
 
 
-def _texts(path: Path, column: Column) -> list[str]:
+def _check_same_order(column: str, files: Sequence[tuple[Path, list[str]]]) -> None:
+    for (one, expected), (other, cells) in pairwise(files):
+        pairs = enumerate(zip(expected, cells, strict=False), start=1)
+        if place := next((n for n, (a, b) in pairs if name_key(a) != name_key(b)), None):
+            raise InputError(
+                f"Text {place} of {other.name} has another {column} than that of {one.name}; "
+                "put the files in the same order."
+            )
+
+
+def _texts(path: Path, names: Sequence[str]) -> dict[str, list[str]]:
+    """The file's `text`, and its `question` and `id` if it is a table that has them."""
     _check_readable(path)
     if path.suffix.lower() not in SUFFIXES:
         lines = split_lines(_plain_text(path))
         check_size(path.name, len(lines), 1)
-        return [unwrapped(line.strip()) for line in lines]
+        return {"text": [unwrapped(line.strip()) for line in lines]}
     table = read_table(path)
-    names = spellings(column)
     titles = list(table.frame.columns)
-    header = titles[0] if len(titles) == 1 else table.header(*names)
-    if header is None:
+    if len(titles) == 1:
+        return {"text": table[titles[0]].tolist()}
+    header = table.header(*(names or _TEXT_COLUMNS))
+    if not header and not names:
+        likely = text_headers(table, []) or reference_headers(table)
+        header = likely[0] if len(likely) == 1 else None
+    if not header:
         raise InputError(
             f"{path.name} has several columns ({listing(titles)}); name the one to read "
-            f"'{names[0]}'."
+            f"'{(names or _TEXT_COLUMNS)[0]}'."
         )
-    return table[header].tolist()
+    found = {"text": header, "question": table.header("question"), "id": table.header("id")}
+    return {name: table[title].tolist() for name, title in found.items() if title}
 
 
 def _check_readable(path: Path) -> None:

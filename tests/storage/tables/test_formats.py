@@ -202,6 +202,16 @@ def test_aligned_files_keep_blank_outputs_and_must_be_equally_long(tmp_path):
             read_aligned([source, saved(tmp_path, "a.hypo", text)])
 
 
+def test_aligned_tables_must_be_in_the_same_order(tmp_path):
+    source = saved(tmp_path, "test.source", "Is it gout?\nIs it flu?")
+    rows = ["Is it gout?,Gout or not?,", "Is it flu?,Flu or not?,"]
+    same = saved(tmp_path, "same.csv", "\n".join(["question,mtl,note", *rows]))
+    assert read_aligned([source, same], "question")[1] == ["Gout or not?", "Flu or not?"]
+    other = saved(tmp_path, "other.csv", "\n".join(["question,mtl,note", *rows[::-1]]))
+    with pytest.raises(InputError, match=r"Text 1 of other\.csv has another question"):
+        read_aligned([source, other], "question")
+
+
 def test_a_cell_too_long_for_excel_is_found_before_writing():
     frame = pd.DataFrame({"question": ["short", "x" * 32_768]})
     check_writable(frame, Path("out.csv"))
