@@ -1,97 +1,145 @@
-"""Reading from the database all that a report rests on. Annotators appear by pseudonym only."""
+"""Joining a study's snapshot into the tables that a report is computed from."""
 
 from dataclasses import dataclass
 
 import pandas as pd
 
-from human_eval.statistics.coding import IDENTICAL, QUESTION, system_order
-from human_eval.study import protocols, settings
-from human_eval.study.annotators import pseudonym
-from storage.database import frames, studies
-from storage.database.connection import Database
-from storage.database.schema import Study
+from human_eval.statistics.coding import Scale, system_order
+from human_eval.statistics.identical import identical_copies, identical_ties
+from human_eval.study import protocols
+from human_eval.study.labels import IDENTICAL, QUESTION
+from storage.database.schema import ADJUDICATOR, ANNOTATOR, Study
+from storage.database.snapshots import Snapshot
+from storage.database.studies import records
 
-RATING_COLUMNS = [
+QUESTION_IDS = [*QUESTION, "row_id"]
+REMARKS = ["tags", "comment", "better_summary"]
+_RATING_COLUMNS = [
     *("criterion", "rater", "item", "system_a", "system_b", "choice", "dataset", "source"),
     *("excluded", "seconds", "tags", "comment", "question", "summary_a", "summary_b"),
+    *("row_id", "better_summary", "weight", "points", "role", "shown_id"),
 ]
 
 
 @dataclass(frozen=True)
 class Collected:
-    """A study as it stood at one moment."""
+    """A study as it stood at one moment. Annotators appear by pseudonym only."""
 
+    snapshot: Snapshot
     study: Study
     protocol: protocols.Protocol
     criteria: dict[str, str]
     systems: list[str]
     questions: dict[str, int]  # by data set
-    items_to_rate: int
-    planned_per_item: int
-    ratings: pd.DataFrame  # one row for each current judgement, in RATING_COLUMNS
-    checks: pd.DataFrame  # rater, passed: one row for each attention check taken
-    skips: pd.DataFrame  # rater, dataset, item, comment
+    outputs: pd.DataFrame  # each system's summary of each question, with the reference
+    items: pd.DataFrame  # what can be shown, by `kind`: rated, identical or check
+    answers: pd.DataFrame  # every current judgement with its sides as shown; checks and skips too
+    ratings: pd.DataFrame  # those that rate an item, and what stands in for identical summaries
+
+    def items_of(self, kind: str) -> pd.DataFrame:
+        """The items of one kind."""
+        return self.items[self.items["kind"] == kind]
+
+    def scale(self, ratings: pd.DataFrame) -> Scale:
+        """The protocol's scale, widened where imported ratings go beyond it."""
+        points = [*map(self.protocol.points, self.protocol.values), *ratings["points"].unique()]
+        if self.protocol.paired:
+            return Scale(True, -max(map(abs, points)), max(map(abs, points)))
+        return Scale(False, min(points), max(points))
 
 
-def collect(database: Database, name: str) -> Collected:
-    """The study of that name."""
-    with database.reading() as session:
-        study = studies.find_study(session, name)
-        units = frames.unit_frame(session, study)
-        judgements = frames.judgement_frame(session, study)
-        people = pd.DataFrame(
-            [(a.id, pseudonym(a), a.excluded, a.link_hash is not None) for a in study.annotators],
-            columns=["annotator", "rater", "excluded", "invited"],
-        ).astype({"annotator": int, "rater": str, "excluded": bool, "invited": bool})
-        criteria = settings.criteria_of(study)
-        names = {criterion.id: criterion.name for criterion in study.criteria}
-        systems = system_order(system.name for system in study.systems)
-        questions = studies.question_counts(session, study)
+def collect(snapshot: Snapshot) -> Collected:
+    """The snapshot's tables, joined."""
+    (settings,) = records(snapshot["study"])
+    study = Study(**settings)
     protocol = protocols.protocol_named(study.protocol)
-    rows = _as_shown(judgements.merge(units, on="unit").merge(people, on="annotator"))
-    answers = rows[rows["choice"] != "skip"]
-    answers = answers.assign(criterion=answers["criterion"].map(names))
-    planned = _planned_raters(study, people, answers)
-    ties = units[units["kind"] == IDENTICAL].merge(planned, how="cross")
-    ties = ties.merge(pd.DataFrame({"criterion": list(criteria)}), how="cross")
-    ties = ties.assign(choice="tie", source=IDENTICAL, tags="", comment="", seconds=float("nan"))
-    ratings = pd.concat([answers[answers["kind"] == "rated"], ties])
+    outputs = _outputs(snapshot)
+    items = _items(snapshot, outputs)
+    answers = _answers(snapshot, items, protocol)
+    given = answers[(answers["kind"] == "rated") & (answers["state"] == "done")]
+    ratings = pd.concat([given, *_for_identical(given, items, study, protocol)])
+    ratings = ratings.sort_values("shown_id", kind="stable", ignore_index=True)
+    # Rounded, so that an exported weight reads back as the same number.
+    ratings = ratings[_RATING_COLUMNS].round({"weight": 12})
     return Collected(
+        snapshot,
         study,
         protocol,
-        criteria,
-        systems,
-        questions,
-        items_to_rate=int((units["kind"] == "rated").sum()),
-        planned_per_item=int((~planned["excluded"]).sum()),
-        ratings=ratings.sort_values("unit", kind="stable")[RATING_COLUMNS].reset_index(drop=True),
-        checks=_checks(answers[answers["kind"] == "check"], protocol),
-        skips=rows.loc[rows["state"] == "skipped", ["rater", *QUESTION, "comment"]],
+        criteria=dict(snapshot["criterion"][["name", "description"]].to_numpy().tolist()),
+        systems=system_order(snapshot["system"]["name"]),
+        questions={
+            str(k): n for k, n in snapshot["question"].value_counts("dataset", sort=False).items()
+        },
+        outputs=outputs,
+        items=items,
+        answers=answers,
+        ratings=ratings,
     )
 
 
-def _as_shown(rows: pd.DataFrame) -> pd.DataFrame:
-    sides: dict[str, pd.Series[str]] = {}
+def _names(table: pd.DataFrame) -> "pd.Series[str]":
+    return table.set_index("id")["name"]
+
+
+def _outputs(snapshot: Snapshot) -> pd.DataFrame:
+    questions = snapshot["question"].rename(columns={"id": "question_id", "text": "question"})
+    outputs = snapshot["output"].rename(columns={"id": "output_id", "text": "summary"})
+    outputs = outputs.merge(questions, on="question_id")
+    outputs["system"] = outputs["system_id"].map(_names(snapshot["system"]))
+    texts = ["question", "reference", "summary"]
+    outputs[texts] = outputs[texts].fillna("")
+    return outputs.set_index("output_id")[[*QUESTION_IDS, "system", *texts]]
+
+
+def _items(snapshot: Snapshot, outputs: pd.DataFrame) -> pd.DataFrame:
+    """Each unit with its outputs as sides A and B stand when it is not flipped."""
+    units = snapshot["unit"]
+    first, second = (
+        outputs.reindex(units[side]).set_axis(units.index) for side in ("first_id", "second_id")
+    )
+    return first[[*QUESTION_IDS, "question"]].assign(
+        shown_id=units["id"],
+        kind=units["kind"],
+        system_a=first["system"],
+        system_b=second["system"].fillna(""),
+        summary_a=first["summary"],
+        summary_b=second["summary"].fillna(""),
+    )
+
+
+def _answers(snapshot: Snapshot, items: pd.DataFrame, protocol: protocols.Protocol) -> pd.DataFrame:
+    people = snapshot["annotator"].rename(columns={"id": "annotator_id", "name": "rater"})
+    shown = snapshot["assignment"].rename(columns={"id": "assignment_id", "unit_id": "shown_id"})
+    rows = (
+        snapshot["judgement"].rename(columns={"value": "choice"}).merge(shown, on="assignment_id")
+    )
+    rows = rows.merge(people, on="annotator_id").merge(items, on="shown_id")
     for name in ("system", "summary"):
         a, b = rows[f"{name}_a"], rows[f"{name}_b"]
-        sides |= {f"{name}_a": a.mask(rows["flipped"], b), f"{name}_b": b.mask(rows["flipped"], a)}
-    return rows.assign(**sides)
+        sides = {f"{name}_a": a.mask(rows["flipped"], b), f"{name}_b": b.mask(rows["flipped"], a)}
+        rows = rows.assign(**sides)
+    given = rows.loc[rows["state"] == "done", "choice"].unique()
+    return rows.assign(
+        criterion=rows["criterion_id"].map(_names(snapshot["criterion"])),
+        points=rows["choice"].map({value: protocol.points(value) for value in given}).astype(float),
+    )
 
 
-def _planned_raters(study: Study, people: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """Whose ties an identical pair stands for: not someone revoked before they rated anything."""
-    if study.ratings_per_item:
-        slots = [f"planned-{n + 1}" for n in range(study.ratings_per_item)]
-        return pd.DataFrame({"rater": slots, "excluded": False})
-    taking_part = people["invited"] | people["annotator"].isin(answers["annotator"])
-    return people.loc[taking_part, ["rater", "excluded"]]
-
-
-def _checks(rows: pd.DataFrame, protocol: protocols.Protocol) -> pd.DataFrame:
-    """Passing is preferring the real summary on balance, or grading the nonsense 0."""
-    if protocol.paired:
-        points = rows["choice"].map({"A": 1, "tie": 0, "B": -1}) * (1 - 2 * rows["flipped"])
-    else:
-        points = 2 * (rows["choice"] == "0") - 1
-    balance = points.groupby([rows["rater"], rows["unit"]]).sum()
-    return (balance > 0).rename("passed").reset_index()[["rater", "passed"]]
+def _for_identical(
+    given: pd.DataFrame, items: pd.DataFrame, study: Study, protocol: protocols.Protocol
+) -> list[pd.DataFrame]:
+    given = given[given["role"] != ADJUDICATOR]
+    shown, identical = items[items["kind"] == "rated"], items[items["kind"] == IDENTICAL]
+    if given.empty or identical.empty:
+        return []
+    if not protocol.paired:
+        return [identical_copies(given, identical)]
+    tie = next(value for value in protocol.values if protocol.points(value) == 0)
+    blank = dict.fromkeys(REMARKS, "") | {"choice": tie, "seconds": float("nan")}
+    ties = []
+    for (role, excluded), own in given.groupby(["role", "excluded"]):
+        pooled = role == ANNOTATOR and study.ratings_per_item is not None
+        if not (pooled and excluded):
+            rows = identical_ties(own, shown, identical, pooled)
+            ties.append(rows.assign(role=role, excluded=excluded, **blank))
+    return ties

@@ -1,20 +1,33 @@
-"""Turning choices of a side into outcomes for systems, and splitting ratings into report cells."""
+"""Turning answers about sides into points for systems, and splitting ratings into report cells."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from human_eval.study.labels import ALL, IDENTICAL, QUESTION
+
 UNRATED = "No person has rated this."
-ALL = "all"
-IDENTICAL = "identical"
-QUESTION = ["dataset", "item"]
+PAIR = ["first", "second"]
 _NEEDED = [
-    *("criterion", "dataset", "rater", "first", "second"),
-    *("side", "outcome", "question", "unit", "by_person"),
+    *("criterion", "dataset", "rater", *PAIR),
+    *("side", "points", "weight", "question", "unit", "by_person"),
 ]
-# For side A. Grades are put on the same scale, so that the same estimators serve both protocols.
-_OUTCOME = {"A": 1, "tie": 0, "B": -1, "2": 1, "1": 0, "0": -1}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of a protocol's points, and whether they compare two summaries."""
+
+    paired: bool
+    lowest: float
+    highest: float
+
+    @property
+    def three_point(self) -> bool:
+        """Best-worst and grading, as against the five-point preference and Likert scales."""
+        return self.highest - self.lowest == 2
 
 
 def system_order(systems: Iterable[str]) -> list[str]:
@@ -32,14 +45,19 @@ def in_system_order(ratings: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
 
 
 def coded(ratings: pd.DataFrame) -> pd.DataFrame:
-    """Ratings with `outcome` (1, 0 or -1 for the first system) and numbered questions and units."""
+    """Ratings with `points` for the first system, and with numbered questions and units.
+
+    `side` is 1 where the first system was side A, and -1 where it was side B.
+    """
     frame = ratings.rename(columns={"question": "text"}).assign(**in_system_order(ratings))
     side = np.where(frame["first"] == frame["system_a"], 1, -1)
+    systems = system_order([*frame["first"].unique(), *frame["second"].unique()])
+    frame = frame.astype(dict.fromkeys(PAIR, pd.CategoricalDtype([*systems, ""], ordered=True)))
     return frame.assign(
         side=side,
-        outcome=ratings["choice"].map(_OUTCOME).astype(int) * side,
-        question=frame.groupby(QUESTION).ngroup(),
-        unit=frame.groupby([*QUESTION, "first", "second"]).ngroup(),
+        points=ratings["points"] * side,
+        question=frame.groupby(QUESTION, sort=False).ngroup(),
+        unit=frame.groupby([*QUESTION, *PAIR], sort=False).ngroup(),
         by_person=ratings["source"] != IDENTICAL,
     )
 
@@ -55,6 +73,17 @@ def cells(ratings: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]
             yield {"dataset": dataset, "criterion": criterion}, groups[criterion]
 
 
-def systems_in(ratings: pd.DataFrame) -> list[str]:
-    """The systems on either side of these coded ratings."""
-    return system_order([*ratings["first"].unique(), *ratings["second"].unique()])
+def question_differences(ratings: pd.DataFrame) -> pd.DataFrame:
+    """From one criterion's coded ratings: how much better `first` is than `second` on a question.
+
+    That is the mean preference for it or, where summaries are rated alone, the difference between
+    the two mean ratings.
+    """
+    means = ratings.groupby([*PAIR, "question"])["points"].mean().reset_index(name="difference")
+    if (means["second"] == "").any():
+        own = means.drop(columns="second")
+        other = own.rename(columns={"first": "second", "difference": "other"})
+        both = own.merge(other, on="question")
+        both = both[both["first"] < both["second"]]
+        means = both[[*PAIR, "question"]].assign(difference=both["difference"] - both["other"])
+    return means.round({"difference": 9})  # so that equal differences are tied

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from storage.errors import counted
+
 LEVEL = 0.05
 POWER = 0.8
 
@@ -24,10 +26,11 @@ def detectable_preference(untied: int) -> int | None:
 def power_statement(questions: int) -> str:
     """A sentence for the owner, before rating starts."""
     best, halved = detectable_preference(questions), detectable_preference(questions // 2)
+    size = counted(questions, "question")
     if best is None:
-        return f"With {questions} questions to rate, no difference can be significant."
+        return f"With {size} to rate, no difference can be significant."
     if_half = f"{halved}/{100 - halved}" if halved else "none"
     return (
-        f"With {questions:,} questions to rate, the sign test has 80% power for a preference of "
+        f"With {size} to rate, the sign test has 80% power for a preference of "
         f"{best}/{100 - best} or stronger if none is tied, and for {if_half} if half are."
     )

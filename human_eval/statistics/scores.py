@@ -1,85 +1,81 @@
 """Each system's score with its interval, and the test of each pair of systems."""
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 
-from human_eval.statistics.coding import cells, systems_in
-from human_eval.statistics.resampling import mean_interval
-from human_eval.statistics.significance import holm, sign_test
+from human_eval.statistics.coding import PAIR, Scale, cells, question_differences
+from human_eval.statistics.resampling import Floats, mean_interval
+from human_eval.statistics.significance import holm, sign_test, wilcoxon_test
 
 CELL = ["dataset", "criterion"]
 _NAN = float("nan")
 
 
-def best_worst_score(wins: int, ties: int, losses: int) -> float:
+def best_worst_score(wins: float, ties: float, losses: float) -> float:
     """100 × (wins − losses) / comparisons."""
     return 100 * (wins - losses) / (wins + ties + losses) if wins + ties + losses else _NAN
 
 
-def best_worst_scores(ratings: pd.DataFrame) -> pd.DataFrame:
-    """From coded ratings: each system's record against all others, by data set and criterion."""
-    rows = []
-    for labels, own in _records(ratings):
-        wins, ties, losses = _tally(own)
-        identical = int((~own["by_person"]).sum())
-        rows.append(
-            labels
-            | {"wins": wins, "ties": ties, "losses": losses}
-            | {
-                f"{name}_percent": 100 * count / len(own)
-                for name, count in (("win", wins), ("tie", ties), ("loss", losses))
-            }
-            | {"score": best_worst_score(wins, ties, losses)}
-            | _interval(own, middle=0, reach=100)
-            | {
-                "identical_ties": identical,
-                "score_without_identical": best_worst_score(wins, ties - identical, losses),
-            }
-        )
-    return pd.DataFrame(rows)
+def count_names(scale: Scale) -> list[str]:
+    """The columns of `system_scores` that count answers, from the best answer to the worst."""
+    if scale.paired:
+        return ["wins", "ties", "losses"]
+    if scale.three_point:
+        return ["perfect", "acceptable", "incorrect"]
+    return [f"rated_{n}" for n in range(int(scale.highest), int(scale.lowest) - 1, -1)]
 
 
-def grade_scores(ratings: pd.DataFrame) -> pd.DataFrame:
-    """From coded grades: each system's mean grade over 2, in percent."""
-    rows = []
-    for labels, own in _records(ratings):
-        perfect, acceptable, incorrect = _tally(own)
-        rows.append(
-            labels
-            | {"perfect": perfect, "acceptable": acceptable, "incorrect": incorrect}
-            | {"score": 100 * (perfect + acceptable / 2) / len(own)}
-            | _interval(own, middle=50, reach=50)
-        )
-    return pd.DataFrame(rows)
+def system_scores(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """From coded ratings: each system's counts, score and interval, by data set and criterion."""
+    score = _paired_score if scale.paired else _single_score
+    scores = pd.DataFrame(
+        labels | {"system": system} | score(own, scale) | {"questions": own["question"].nunique()}
+        for labels, cell in cells(ratings)
+        for system, own in by_system(cell).groupby("system")
+    )
+    # Counts have fractions only where identical summaries weigh less than a whole tie.
+    counts = scores.columns.intersection([*count_names(scale), "identical_ties"])
+    return scores.astype({name: int for name in counts if (scores[name] % 1 == 0).all()})
 
 
-def pair_tests(ratings: pd.DataFrame) -> pd.DataFrame:
-    """The sign test on each question's net preference, corrected across criteria."""
+def by_system(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Each coded rating once for each of its systems, with that `system`'s own points."""
+    firsts = ratings.rename(columns={"first": "system", "second": "opponent"})
+    seconds = ratings[ratings["second"] != ""]
+    seconds = seconds.rename(columns={"second": "system", "first": "opponent"})
+    return pd.concat([firsts, seconds.assign(points=-seconds["points"])], ignore_index=True)
+
+
+def pair_tests(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """From coded ratings: a test of each pair of systems on each question's mean.
+
+    It is the sign test on three points, and Wilcoxon's on more. Holm's correction is across a
+    data set's criteria and pairs.
+    """
     rows = []
     for labels, cell in cells(ratings):
-        means = cell.groupby(["first", "second", "question"])["outcome"].mean()
-        met = set(cell[["first", "second"]].drop_duplicates().itertuples(index=False))
-        for first, second in combinations(systems_in(cell), 2):
-            if (first, second) in met:
-                lead = means.xs((first, second))
-            elif (first, "") in met and (second, "") in met:  # grades, on questions that both have
-                lead = means.xs((first, "")) - means.xs((second, ""))
-            else:
-                continue
-            better, worse = int((lead > 1e-9).sum()), int((lead < -1e-9).sum())
+        questions = question_differences(cell)
+        differences = questions["difference"].to_numpy()
+        for pair, positions in questions.groupby(PAIR).indices.items():
+            own = differences[positions]
+            better, worse = int((own > 0).sum()), int((own < 0).sum())
             rows.append(
                 labels
-                | {"first": first, "second": second, "first_better": better}
-                | {"second_better": worse, "p_value": sign_test(better, worse)}
-                | {"note": None if better + worse else "No question favours either system."}
+                | dict(zip(PAIR, pair, strict=True))  # type: ignore[call-overload]
+                | {
+                    "first_better": better,
+                    "second_better": worse,
+                    "test": "sign" if scale.three_point else "wilcoxon",
+                    "p_value": sign_test(better, worse)
+                    if scale.three_point
+                    else wilcoxon_test(own),
+                    "p_holm": _NAN,
+                    "note": None if better + worse else "No question favours either system.",
+                }
             )
     tests = pd.DataFrame(rows)
     if rows:
-        adjusted = tests.groupby(["dataset", "first", "second"])["p_value"].transform(holm)
-        tests.insert(len(tests.columns) - 1, "p_holm", adjusted)
+        tests["p_holm"] = tests.groupby("dataset")["p_value"].transform(holm)
     return tests
 
 
@@ -88,36 +84,63 @@ def with_tests(scores: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     if scores["system"].nunique() == 2 and not tests.empty:
         scores = scores.merge(tests[[*CELL, "p_value", "p_holm", "note"]], on=CELL, how="left")
     else:
-        scores = scores.assign(p_value=_NAN, p_holm=_NAN, note="Tests are given for each pair.")
+        note = "Tests are given for each pair." if len(tests) else "There is no pair to test."
+        scores = scores.assign(p_value=_NAN, p_holm=_NAN, note=note)
     if "score_without_identical" in scores:
-        scores.loc[scores["score_without_identical"].isna(), "note"] = (
-            "No person has rated this; the ties are identical summaries."
+        scores["note"] = scores["note"].mask(
+            scores["score_without_identical"].isna(),
+            "No person has rated this; the ties are identical summaries.",
         )
     return scores
 
 
-def _records(ratings: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
-    """Each system's ratings in each cell, from its own side."""
-    for labels, cell in cells(ratings):
-        for system in systems_in(cell):
-            yield labels | {"system": system}, _from_side_of(system, cell)
-
-
-def _from_side_of(system: str, cell: pd.DataFrame) -> pd.DataFrame:
-    sign = (cell["first"] == system).astype(int) - (cell["second"] == system).astype(int)
-    return cell[["question", "by_person"]].assign(outcome=cell["outcome"] * sign)[sign != 0]
-
-
-def _tally(own: pd.DataFrame) -> tuple[int, int, int]:
-    low, middle, high = np.bincount(own["outcome"] + 1, minlength=3).tolist()
-    return high, middle, low
-
-
-def _interval(own: pd.DataFrame, middle: float, reach: float) -> dict[str, float]:
-    questions = own.groupby("question")["outcome"]
-    low, high = mean_interval(questions.sum().to_numpy(float), np.asarray(questions.size(), float))
-    return {
-        "ci_low": middle + reach * low,
-        "ci_high": middle + reach * high,
-        "questions": questions.ngroups,
+def _paired_score(own: pd.DataFrame, scale: Scale) -> dict[str, float]:
+    points, weights = own["points"].to_numpy(), own["weight"].to_numpy()
+    wins, ties, losses = (_total(weights[np.sign(points) == sign]) for sign in (1, 0, -1))
+    identical = _total(weights[~own["by_person"].to_numpy()])
+    total = wins + ties + losses
+    _, low, high = _mean_with_interval(own, np.sign(points), -1, 1)
+    row = {
+        "wins": wins,
+        "ties": ties,
+        "losses": losses,
+        "win_percent": 100 * wins / total,
+        "tie_percent": 100 * ties / total,
+        "loss_percent": 100 * losses / total,
+        "score": best_worst_score(wins, ties, losses),
+        "ci_low": 100 * low,
+        "ci_high": 100 * high,
+        "identical_ties": identical,
+        "score_without_identical": best_worst_score(wins, round(ties - identical, 9), losses),
     }
+    if scale.three_point:
+        return row
+    mean, low, high = _mean_with_interval(own, points, scale.lowest, scale.highest)
+    return row | {"mean_preference": mean, "mean_ci_low": low, "mean_ci_high": high}
+
+
+def _single_score(own: pd.DataFrame, scale: Scale) -> dict[str, float]:
+    """A grade's mean over 2, in percent; a Likert rating's mean as it is."""
+    points, weights = own["points"].to_numpy(), own["weight"].to_numpy()
+    row = {
+        name: _total(weights[points.round() == scale.highest - n])
+        for n, name in enumerate(count_names(scale))
+    }
+    factor = 50 if scale.three_point else 1
+    mean, low, high = _mean_with_interval(own, points, scale.lowest, scale.highest)
+    return row | {"score": factor * mean, "ci_low": factor * low, "ci_high": factor * high}
+
+
+def _total(weights: Floats) -> float:
+    return round(float(weights.sum()), 9)
+
+
+def _mean_with_interval(
+    own: pd.DataFrame, values: Floats, lowest: float, highest: float
+) -> tuple[float, float, float]:
+    middle, reach = (highest + lowest) / 2, (highest - lowest) / 2
+    question, weights = pd.factorize(own["question"])[0], own["weight"].to_numpy()
+    nets = np.bincount(question, weights * (values - middle) / reach).astype(float)
+    low, high = mean_interval(nets, np.bincount(question, weights).astype(float))
+    mean = _total(weights * values) / _total(weights)
+    return mean, min(mean, middle + reach * low), max(mean, middle + reach * high)

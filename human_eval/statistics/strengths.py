@@ -2,58 +2,76 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, log_expit, ndtri
 
-from human_eval.statistics.coding import systems_in
-from human_eval.statistics.resampling import Floats, interval, resampled_totals
+from human_eval.statistics.coding import PAIR
+from human_eval.statistics.resampling import Floats
 
-_NAN = float("nan")
+_NO_FIT = "Some systems always won or never met the others, so no finite strength fits."
 
 
 def bradley_terry(wins: Floats) -> Floats:
-    """Log strengths with mean zero, from matrices [..., i, j] of i's wins over j (Hunter's MM)."""
-    games, won = wins + wins.swapaxes(-1, -2), wins.sum(axis=-1)
-    strength = np.ones(won.shape)
-    for _ in range(2_000):
-        updated = won / (games / (strength[..., :, None] + strength[..., None, :])).sum(axis=-1)
-        updated = np.sqrt(updated * strength)  # half steps cannot oscillate
-        updated /= np.exp(np.log(updated).mean(axis=-1, keepdims=True))
-        settled = np.allclose(updated, strength, rtol=1e-8, atol=0)
-        strength = updated
-        if settled:
-            break
-    return np.log(strength)
+    """Maximum-likelihood log strengths with mean zero, from the matrix of i's wins over j."""
+    from scipy.optimize import minimize  # slow to import, and two systems do not need it
+
+    games = wins + wins.T
+
+    # The likelihood ignores a shift of all strengths, so their squared sum is added to the loss.
+    def loss(strength: Floats) -> tuple[float, Floats]:
+        gaps = strength[:, None] - strength
+        gradient = (games * expit(gaps) - wins).sum(axis=1) + strength.sum()
+        return strength.sum() ** 2 / 2 - (wins * log_expit(gaps)).sum(), gradient
+
+    def hessian(strength: Floats) -> Floats:
+        return _information(games, strength) + 1
+
+    return minimize(loss, np.zeros(len(wins)), jac=True, hess=hessian, method="trust-exact").x
 
 
 def strengths(ratings: pd.DataFrame) -> pd.DataFrame:
     """From coded ratings: each system's strength by criterion. A tie is half a win for each."""
-    rows = []
-    for criterion, cell in ratings.groupby("criterion", sort=False):
-        systems = pd.Index(systems_in(cell))
-        first, second = (systems.get_indexer(pd.Index(cell[s])) for s in ("first", "second"))
-        question, share = pd.factorize(cell["question"])[0], (cell["outcome"].to_numpy() + 1) / 2
-        wins = np.zeros((question.max() + 1, len(systems), len(systems)))
-        np.add.at(wins, (question, first, second), share)
-        np.add.at(wins, (question, second, first), 1 - share)
-        for system, fields in zip(systems, _estimates(wins), strict=True):
-            rows.append({"criterion": criterion, "system": system, **fields})
-    return pd.DataFrame(rows)
+    return pd.concat(
+        (
+            _estimates(cell).assign(criterion=str(criterion))
+            for criterion, cell in ratings.groupby("criterion", sort=False)
+        ),
+        ignore_index=True,
+    )[["criterion", "system", "strength", "ci_low", "ci_high", "note"]]
 
 
-def _estimates(wins: Floats) -> list[dict[str, object]]:
-    total, size = wins.sum(axis=0), wins.shape[1]
-    if connected_components(total, connection="strong", return_labels=False) > 1:
-        note = "Some systems always won or never met the others, so no finite strength fits."
-        return [{"strength": _NAN, "ci_low": _NAN, "ci_high": _NAN, "note": note}] * size
+def _information(games: Floats, strength: Floats) -> Floats:
+    wins = expit(strength[:, None] - strength)
+    variances = games * wins * (1 - wins)
+    return np.diag(variances.sum(axis=1)) - variances
+
+
+def _estimates(cell: pd.DataFrame) -> pd.DataFrame:
+    """The interval is a sandwich estimate in which each question is one observation."""
+    sides, systems = pd.factorize(pd.concat([cell[side] for side in PAIR]), sort=True)
+    first, second = sides.reshape(2, -1)
+    share, weight = (np.sign(cell["points"].to_numpy()) + 1) / 2, cell["weight"].to_numpy()
+    wins = np.zeros((len(systems), len(systems)))
+    np.add.at(wins, (first, second), weight * share)
+    np.add.at(wins, (second, first), weight * (1 - share))
+    table = pd.DataFrame({"system": list(systems)})
+    if connected_components(sparse.csr_array(wins), connection="strong")[0] > 1:
+        return table.assign(strength=np.nan, ci_low=np.nan, ci_high=np.nan, note=_NO_FIT)
+
+    games, strength = wins + wins.T, bradley_terry(wins)
+    question = pd.factorize(cell["question"])[0]
+    residual = weight * (share - expit(strength[first] - strength[second]))
+    gradients = sparse.csr_array(
+        (np.concatenate([residual, -residual]), (np.tile(question, 2), sides))
+    )
+    spread = (gradients.T @ gradients).toarray()
     # As for scores, each system has one imagined question that it wins and one that it loses.
-    games = (total + total.T) / len(wins)
-    sweeps = games * np.eye(size)[:, :, None]
-    imagined = np.concatenate([sweeps, sweeps.swapaxes(1, 2)]).reshape(2 * size, -1)
-    draws = resampled_totals(wins.reshape(len(wins), -1), imagined, weight=0.5)
-    resampled = bradley_terry(draws.reshape(-1, size, size)).T
-    bounds = [
-        (float(s), *interval(d, s)) for s, d in zip(bradley_terry(total), resampled, strict=True)
-    ]
-    return [
-        {"strength": s, "ci_low": low, "ci_high": high, "note": None} for s, low, high in bounds
-    ]
+    for outcome in (0, 1):
+        residuals = games / (question.max() + 1) * (outcome - expit(strength[:, None] - strength))
+        imagined = np.diag(residuals.sum(axis=1)) - residuals
+        spread += imagined.T @ imagined / 2
+    inverse = np.linalg.inv(_information(games, strength) + 1)
+    margin = ndtri(0.975) * np.sqrt(np.diag(inverse @ spread @ inverse))
+    bounds = {"ci_low": strength - margin, "ci_high": strength + margin}
+    return table.assign(strength=strength, **bounds, note=None)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from storage.documents.sections import Section
 
+_LONG_CELL = 40  # characters, beyond which a page keeps the column wide
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$<>&#]|^[-+](?=\s)|(?<=^\d)[.)](?=\s)")
 
 
@@ -29,12 +30,14 @@ def html_sections(sections: Iterable[Section]) -> str:
     """An HTML fragment."""
     parts = []
     for section in sections:
-        parts += [f"<h3>{html.escape(section.title)}</h3>"] * bool(section.title)
+        if section.title:
+            parts.append(f"<h3>{html.escape(section.title)}</h3>")
         parts += [f"<p>{html.escape(paragraph)}</p>" for paragraph in section.paragraphs]
         if len(table := section.table):
             body = "".join(_html_row("td", row, section.labels) for row in table.to_numpy())
+            kind = "scroll long-texts" if section.prose else "scroll"
             parts.append(
-                f'<div class="scroll"><table aria-label="{html.escape(section.title)}"><thead>'
+                f'<div class="{kind}"><table aria-label="{html.escape(section.title)}"><thead>'
                 f"{_html_row('th', table.columns, section.labels)}</thead>"
                 f"<tbody>{body}</tbody></table></div>"
             )
@@ -42,8 +45,9 @@ def html_sections(sections: Iterable[Section]) -> str:
 
 
 def _html_row(tag: str, cells: Iterable[object], labels: int) -> str:
-    shown = (
-        f'<{tag} class="{"words" if n < labels else "number"}">{html.escape(str(cell))}</{tag}>'
-        for n, cell in enumerate(cells)
-    )
+    shown = []
+    for n, cell in enumerate(map(str, cells)):
+        words = "words long" if len(cell) > _LONG_CELL else "words"
+        kind = words if n < labels else "number"
+        shown.append(f'<{tag} class="{kind}">{html.escape(cell)}</{tag}>')
     return f"<tr>{''.join(shown)}</tr>"

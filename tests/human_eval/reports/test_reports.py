@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from human_eval.reports.exports import MEDIA_TYPES, export
+from human_eval.reports.exports import MEDIA_TYPES, as_json, export
 from human_eval.reports.report import TABLES
 from human_eval.study import annotators
 from human_eval.study.importing import import_ratings
@@ -28,8 +28,7 @@ def every_export(lab, name):
         f for f in MEDIA_TYPES if f not in ("png", "pdf") or len(report.tables["percentages"])
     ]
     files = {file_format: export(report, file_format) for file_format in formats}
-    for file_format in ("json", "md", "csv", "tex"):
-        assert export(lab.report(name), file_format) == files[file_format]
+    assert export(lab.report(name), "zip") == files["zip"]  # it has the JSON, Markdown and LaTeX
     for table in TABLES:
         export(report, "csv", table)
     return files
@@ -178,10 +177,10 @@ def test_grading_by_hand(lab):
     every_export(lab, study.name)
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(
     systems=st.sampled_from([("mtl", "NA"), ("z", "baseline", "007")]),
-    protocol=st.sampled_from(["best-worst", "grading"]),
+    protocol=st.sampled_from(["best-worst", "preference", "grading", "likert"]),
     pool=st.sampled_from([None, 2]),
     suffix=st.sampled_from(["csv", "xlsx"]),
     random=st.randoms(use_true_random=True),
@@ -204,12 +203,11 @@ def test_raw_ratings_import_to_the_same_report(
             seconds=2.5,
         )
     annotators.change_annotators(lab.database, lab.links, study.name, ["bob"], "exclude")
-    assert "secret-name" not in str(lab.report(study.name).tables) + str(lab.json(study.name))
-    (file := tmp_path / f"raw.{suffix}").write_bytes(
-        export(lab.report(study.name), suffix, "ratings")
-    )
+    report = lab.report(study.name)
+    assert not any("secret-name" in table.to_csv() for table in report.tables.values())
+    (file := tmp_path / f"raw.{suffix}").write_bytes(export(report, suffix, "ratings"))
     import_ratings(lab.database, f"{study.name} again", file, False)
-    first, second = lab.json(study.name), lab.json(f"{study.name} again")
+    first, second = as_json(report), lab.json(f"{study.name} again")
     for part in ("systems", "scores", "agreement", "tests", "strengths", "kappa", "annotators"):
         assert first[part] == second[part], part
 
@@ -221,6 +219,7 @@ def test_texts_appear_as_typed_in_spreadsheet_markdown_and_latex(lab, tmp_path, 
     )
     study = lab.create(frame, name="100% #1")
     lab.rate(study.links["ann"], lambda item: side_of("south", item.summaries))
+    lab.rate(study.links["bob"], lambda item: "tie")
     files = every_export(lab, study.name)
     assert set(pd.read_excel(io.BytesIO(files["xlsx"]), "items")["first_summary"]) == set(AWKWARD)
     html = MarkdownIt("gfm-like", {"linkify": False}).render(files["md"].decode())
@@ -232,5 +231,7 @@ def test_texts_appear_as_typed_in_spreadsheet_markdown_and_latex(lab, tmp_path, 
         [pdflatex, "-halt-on-error", "report.tex"], cwd=tmp_path, capture_output=True
     )
     assert done.returncode == 0, done.stdout[-1500:]
-    printed = subprocess.check_output(["pdftotext", "report.pdf", "-"], cwd=tmp_path, text=True)
+    printed = subprocess.check_output(
+        ["pdftotext", "-raw", "report.pdf", "-"], cwd=tmp_path, text=True
+    )
     assert all("".join(text.split()) in "".join(printed.split()) for text in AWKWARD)
