@@ -1,16 +1,11 @@
 """Removing the marks of a system's tokenizer, by which annotators could tell it from the others."""
 
 import re
-import unicodedata
 
 import pandas as pd
 
 from human_eval.study.changes import Change
 
-_SPECIAL_TOKENS = re.compile(
-    r"(?:</?s>|<(?:pad|unk|mask|n|bos|eos|end_of_turn|extra_id_\d+)>|<\|\w+\|>"
-    r"|\[(?:CLS|SEP|PAD|UNK)\])+"
-)
 _TOKENIZED = re.compile(r"\w [?.,!](?:\s|$)|\w (?:'s|n't)\b|\w@@ | ##\w|▁|-lrb-", re.IGNORECASE)
 _DETOKENIZING = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -29,13 +24,6 @@ _DETOKENIZING = [
         (r"(?<=[(\[$]) ", ""),
     )
 ]
-
-
-def without_special_tokens(text: str) -> str:
-    """The text without tokens such as </s>. Pegasus' <n> stands between sentences."""
-    text = unicodedata.normalize("NFC", text.replace("\x00", ""))
-    parts = (part.strip() for part in _SPECIAL_TOKENS.split(text))
-    return " ".join(filter(None, parts))
 
 
 def detokenized(text: str) -> str:

@@ -7,10 +7,15 @@ import pandas as pd
 
 from human_eval.study.changes import Change, left_out
 from human_eval.study.labels import ALL, QUESTION
-from human_eval.study.normalising import shown_alike, without_special_tokens
+from human_eval.study.normalising import shown_alike
 from storage.errors import InputError, listing
 from storage.tables.names import identifiers, name_keys, one_spelling
-from storage.tables.system_outputs import Columns, SystemOutputs, read_system_outputs
+from storage.tables.system_outputs import (
+    Columns,
+    SystemOutputs,
+    read_system_outputs,
+    without_special_tokens,
+)
 from storage.tables.table import Table, row_numbers
 
 MAX_TEXT = 20_000

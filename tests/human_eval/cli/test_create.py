@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import text
 
 from human_eval.study.generation import study_from_models
-from human_eval.study.normalising import detokenized, without_special_tokens
+from human_eval.study.normalising import detokenized
 from human_eval.study.plan import Plan
 from storage.tables.reading import read_pasted
-from storage.tables.system_outputs import Columns
+from storage.tables.system_outputs import Columns, without_special_tokens
 from tests.fixtures.studies import outputs_frame
 
 FILES = Path(__file__).parents[2] / "fixtures/files"
