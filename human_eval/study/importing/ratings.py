@@ -182,7 +182,8 @@ def _judgements(
     )
     mixed = frame.groupby("rater")["excluded"].transform("nunique") > 1
     table.refuse(mixed & frame["excluded"], "exclude all of a rater's rows or none of them")
-    if max(criterion.nunique(), pd.concat([system_a, system_b]).nunique()) > MAX_NAMES:
+    systems = {*system_a.unique(), *system_b.unique()} - {""}
+    if max(criterion.nunique(), len(systems)) > MAX_NAMES:
         raise InputError(
             f"{table.name} has over {MAX_NAMES} criteria or systems; check its columns."
         )

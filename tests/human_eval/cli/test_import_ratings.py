@@ -209,11 +209,19 @@ def test_what_is_unclear_is_asked_about(lab, load, table, arguments, message):
     assert (message in said, said.count("\n"), lab.count("study")) == (True, 1, 0)
 
 
+def test_a_hundred_systems_are_the_most(lab, load):
+    rows = ["rater,item,system,rating", *(f"r,1,s{n},3" for n in range(101))]
+    assert "over 100" in load("\n".join(rows), status=2)
+    load("\n".join(rows[:-1]))
+    assert lab.count("system") == 100
+
+
 def test_models_among_the_raters_are_kept_apart(lab, load):
     rows = ["gpt4_pair,1,x,y,B,", "Claude,1,x,y,A,", "ours,1,x,y,B,", "j7,1,x,y,B,model"]
     load(HEADER.replace("\n", ",source\n") + "\n".join(rows), "--judge", "ours")
     assert column(lab, "name FROM annotator WHERE role = 'annotator' AND number = 1") == ["Claude"]
     assert column(lab, "name FROM annotator WHERE role = 'model'") == ["gpt4_pair", "ours", "j7"]
+    assert outcomes(lab, "x") == [1, 0, 0]
 
 
 @pytest.mark.parametrize("key", ["item", "question"])
