@@ -54,9 +54,6 @@ def show_errors(handler: Callable[Arguments, Result]) -> Callable[Arguments, Res
     return run
 
 
-told = show_errors
-
-
 def study_choices(workspace: Workspace, name: str | None = None) -> Any:
     """An update of the Study dropdown that chooses this study, or if it is gone the newest."""
     with workspace.database.reading() as session:

@@ -90,28 +90,20 @@ def idlest_seat(session: Session, study: Study) -> int | None:
     return session.scalar(seats.limit(1))
 
 
-def short_units(session: Session, study: Study) -> dict[int, int]:
-    """The units with fewer finished ratings than the pool asks for, and how many each has."""
-    return {unit_id: count for unit_id, *_, count in session.execute(_short(study))}
-
-
-def short_items(session: Session, study: Study) -> list[tuple[str, str, int]]:
-    """The data set, item and number of finished ratings of each short unit."""
-    return [(dataset, item, count) for _, dataset, item, count in session.execute(_short(study))]
-
-
-def _short(study: Study) -> Select[int, str, str, int]:
+def short_items(session: Session, study: Study) -> Sequence[tuple[str, str, int]]:
+    """The data set, item and number of finished ratings of each unit that needs more."""
     done = func.count(case((and_(COUNTED, Assignment.state == "done"), 1)))
-    return (
-        select(Unit.id, Question.dataset, Question.item, done)
+    short = (
+        select(Question.dataset, Question.item, done)
+        .select_from(Unit)
         .join(Question, Question.id == Unit.question_id)
         .outerjoin(Assignment, Assignment.unit_id == Unit.id)
         .outerjoin(Annotator, Annotator.id == Assignment.annotator_id)
         .where(Unit.study_id == study.id, Unit.kind == "rated")
         .group_by(Unit.id, Question.id)
         .having(done < (study.ratings_per_item or 0))
-        .order_by(Unit.id)
     )
+    return session.execute(short.order_by(Unit.id)).all()
 
 
 def _vacant_for(annotator: Annotator, taken: int | None = None) -> ColumnElement[bool]:

@@ -36,6 +36,19 @@ def test_database_0001_with_a_pool_under_way(tmp_path):
     assert "complete" in annotators.pool_status(lab.database, "pool")[0]
 
 
+def test_database_0002(tmp_path):
+    """Scripted preferences for mtl on three questions: ann 2, 2, 2 and bob -1, 1, 1."""
+    lab = open_lab(f"sqlite:///{shutil.copy(HERE / 'database-0002.db', tmp_path)}")
+    assert lab.row("scale")["mean_preference"] == pytest.approx(7 / 6)
+    tables = lab.report("scale").tables
+    assert sorted(tables["better_summaries"]["row_id"]) == ["q7", "q8", "q9"]
+    assert tables["metrics"]["metric"].tolist() == ["rouge"]
+    assert tables["judge_ratings"]["rater"].tolist() == ["judge"]
+    assert "1 row was left out" in lab.json("scale")["methods"]
+    (disputed,) = lab.rate("trcxrnhpz5dsnbpcijujx7wodobfgdd3", lambda item: "0")  # the adjudicator
+    assert disputed.question == "Patient 0 asks about symptom 0"
+
+
 @pytest.mark.parametrize("runtime", ["auto", "torch"])
 def test_model_format_1(monkeypatch, runtime):
     monkeypatch.chdir(HERE)  # the model names its base by a relative path
