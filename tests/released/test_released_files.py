@@ -17,7 +17,9 @@ def test_database_0001(tmp_path):
     """Ann preferred mtl on all three differing items, and bob called one equal; all scripted."""
     lab = open_lab(f"sqlite:///{shutil.copy(HERE / 'database-0001.db', tmp_path)}")
     row = lab.row("pilot")
-    assert [row[key] for key in ("wins", "ties", "losses", "identical_ties")] == [3, 3, 0, 2]
+    identical = 4 / 3  # the one identical pair weighs as much as a shown item: 4 ratings over 3
+    counts = [row[key] for key in ("wins", "ties", "losses", "identical_ties")]
+    assert counts == pytest.approx([3, 1 + identical, 0, identical])
     assert set(lab.report("pilot").tables["ratings"]["comment"]) == {"", "naïve =1+1"}
     people = annotators.roster(lab.database, lab.links, "pilot")
     assert people[["name", "done"]].to_numpy().tolist() == [["ann", 3], ["bob", 1]]
