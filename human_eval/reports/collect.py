@@ -135,11 +135,11 @@ def _for_identical(
     if not protocol.paired:
         return [identical_copies(given, identical)]
     tie = next(value for value in protocol.values if protocol.points(value) == 0)
-    blank = dict.fromkeys(REMARKS, "") | {"choice": tie, "seconds": float("nan")}
     ties = []
     for (role, excluded), own in given.groupby(["role", "excluded"]):
         pooled = role == ANNOTATOR and study.ratings_per_item is not None
         if not (pooled and excluded):
             rows = identical_ties(own, shown, identical, pooled)
-            ties.append(rows.assign(role=role, excluded=excluded, **blank))
-    return ties
+            ties.append(rows.assign(role=str(role), excluded=bool(excluded)))
+    blank = dict.fromkeys(REMARKS, "")
+    return [rows.assign(choice=tie, seconds=float("nan"), **blank) for rows in ties]

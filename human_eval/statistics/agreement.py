@@ -41,11 +41,11 @@ def agreement(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
             groups.append((" vs ".join(pair), own, answer))  # type: ignore[arg-type]
         for name, own, answers in groups:
             counts, questions = _shared_units(unit[own], question[own], answers[own], len(values))
-            row = labels | {"pair": name} | _alphas(counts, level, len(np.unique(rater[own])))
+            row = _alphas(counts, level, len(np.unique(rater[own])))
             if not np.isnan(row["alpha"]) and (name == ALL or pairs <= MOST_PAIRS_WITH_INTERVALS):
                 draws = _resampled_alphas(counts, questions, level)
                 row["ci_low"], row["ci_high"] = interval(draws, row["alpha"])
-            rows.append(row | {"note": row["note"] or rounded})
+            rows.append(labels | {"pair": name} | row | {"note": row["note"] or rounded})
     return pd.DataFrame(rows)
 
 

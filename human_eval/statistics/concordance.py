@@ -42,6 +42,7 @@ def concordance(rated: pd.DataFrame, predicted: pd.DataFrame) -> dict[str, objec
         undefined.append(np.isnan(estimate))
         low, high = (_NAN, _NAN) if undefined[-1] else interval(statistic(draws), estimate)
         row |= {name: estimate, f"{name}_ci_low": low, f"{name}_ci_high": high}
+    note: str | None
     if both.empty:
         note = "No pair of summaries has both people's ratings and this score."
     elif undefined[0]:
