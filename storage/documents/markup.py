@@ -34,20 +34,22 @@ def html_sections(sections: Iterable[Section]) -> str:
             parts.append(f"<h3>{html.escape(section.title)}</h3>")
         parts += [f"<p>{html.escape(paragraph)}</p>" for paragraph in section.paragraphs]
         if len(table := section.table):
-            body = "".join(_html_row("td", row, section.labels) for row in table.to_numpy())
+            body = "".join(_html_row("td", row, section) for row in table.to_numpy())
             kind = "scroll long-texts" if section.prose else "scroll"
             parts.append(
                 f'<div class="{kind}"><table aria-label="{html.escape(section.title)}"><thead>'
-                f"{_html_row('th', table.columns, section.labels)}</thead>"
+                f"{_html_row('th', table.columns, section)}</thead>"
                 f"<tbody>{body}</tbody></table></div>"
             )
     return f'<div class="report">{"".join(parts)}</div>'
 
 
-def _html_row(tag: str, cells: Iterable[object], labels: int) -> str:
+def _html_row(tag: str, cells: Iterable[object], section: Section) -> str:
     shown = []
-    for n, cell in enumerate(map(str, cells)):
+    for n, (heading, cell) in enumerate(zip(section.table.columns, map(str, cells), strict=True)):
         words = "words long" if len(cell) > _LONG_CELL else "words"
-        kind = words if n < labels else "number"
-        shown.append(f'<{tag} class="{kind}">{html.escape(cell)}</{tag}>')
+        kind = words if n < section.labels else "number"
+        # A narrow page stacks a row's long texts, each after its heading.
+        label = f' data-heading="{html.escape(heading)}"' if section.prose else ""
+        shown.append(f'<{tag} class="{kind}"{label}>{html.escape(cell)}</{tag}>')
     return f"<tr>{''.join(shown)}</tr>"

@@ -235,3 +235,28 @@ def test_texts_appear_as_typed_in_spreadsheet_markdown_and_latex(lab, tmp_path, 
         ["pdftotext", "-raw", "report.pdf", "-"], cwd=tmp_path, text=True
     )
     assert all("".join(text.split()) in "".join(printed.split()) for text in AWKWARD)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "rater,item,system,rating\np,1,x,4\nq,1,x,5\n",  # one system
+        "rater,item,system,grade\np,1,x,2\np,2,y,0\n",  # no question in common
+        "criterion,rater,item,system_a,system_b,choice\nsystem,p,1,x,y,A\ndataset,p,1,y,z,tie\n",
+        "rater,item,system_a,system_b,preference\np,1,x,y,7.5\nq,1,y,x,-100\n",
+        "rater,item,system_a,system_b,choice,source\nllm,1,x,y,A,model\n",  # no person
+    ],
+)
+def test_every_export_of_a_tiny_or_lopsided_import(lab, tmp_path, rows):
+    (file := tmp_path / "ratings.csv").write_text(rows)
+    import_ratings(lab.database, "tiny", file, False)
+    report = json.loads(every_export(lab, "tiny")["json"])
+    assert all(row["note"] for row in report["scores"] if None in (row["score"], row["p_value"]))
+
+
+def test_a_study_of_identical_summaries_alone_has_no_score(lab):
+    frame = outputs_frame(2)
+    study = lab.create(frame.assign(mtl=frame["baseline"]))
+    assert [
+        row["score"] for row in json.loads(every_export(lab, study.name)["json"])["scores"]
+    ] == [None] * 8
