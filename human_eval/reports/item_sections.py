@@ -7,6 +7,7 @@ from human_eval.reports.formatting import Columns, words
 from human_eval.reports.listings import ATTENTION_CHECK
 from human_eval.reports.report import Report
 from storage.documents.sections import Section
+from storage.errors import counted
 
 _MOST_ITEMS = 20
 _MOST_EXAMPLES = 60
@@ -99,7 +100,8 @@ def _listing(
     )
     table = show.table(rows, words(("Item", "label")) | columns)
     table = table.loc[:, (table != "").any()]
-    return Section(title, [*about, *cut], table, len(table.columns), prose=True)
+    size = cut or [f"{counted(len(rows), 'row')} in all."]
+    return Section(title, [*about, *size], table, len(table.columns), prose=True)
 
 
 def _label(row: "pd.Series[str]") -> str:

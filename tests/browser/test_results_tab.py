@@ -21,6 +21,3 @@ def test_every_comment_is_listed_and_a_download_leaves_the_page_as_it_is(app, ne
     assert download(owner, "Better summaries as csv").read_text().startswith("question,summary")
     assert "\\section{Human evaluation}" in download(owner, "Evaluation section as tex").read_text()
     assert owner.evaluate("window.left") is None
-    owner.screenshot(path="/tmp/reports/phone.png", full_page=True)  # SHOT
-    owner.set_viewport_size({"width": 1300, "height": 800})  # SHOT
-    owner.screenshot(path="/tmp/reports/wide.png", full_page=True)  # SHOT

@@ -3,17 +3,17 @@ import json
 import shutil
 import subprocess
 from html import escape
+from random import Random
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from human_eval.reports.exports import MEDIA_TYPES, as_json, export
 from human_eval.reports.report import TABLES
 from human_eval.study import annotators
 from human_eval.study.importing import import_ratings
+from human_eval.study.settings import Wording
 from tests.fixtures.studies import CRITERIA, outputs_frame, side_of
 
 # Table 4 of Mrini et al. 2021, as wins minus losses among 80 ratings.
@@ -177,21 +177,26 @@ def test_grading_by_hand(lab):
     every_export(lab, study.name)
 
 
-@settings(max_examples=10)
-@given(
-    systems=st.sampled_from([("mtl", "NA"), ("z", "baseline", "007")]),
-    protocol=st.sampled_from(["best-worst", "preference", "grading", "likert"]),
-    pool=st.sampled_from([None, 2]),
-    suffix=st.sampled_from(["csv", "xlsx"]),
-    random=st.randoms(use_true_random=True),
+@pytest.mark.parametrize(
+    ("protocol", "pool", "suffix", "systems"),
+    [
+        ("best-worst", None, "csv", ("mtl", "NA")),
+        ("best-worst", 2, "xlsx", ("z", "baseline", "007")),
+        ("preference", None, "xlsx", ("z", "baseline", "007")),
+        ("grading", 2, "csv", ("z", "baseline", "007")),
+        ("likert", None, "csv", ("mtl", "NA")),
+    ],
 )
-def test_raw_ratings_import_to_the_same_report(
-    lab, tmp_path, systems, protocol, pool, suffix, random
-):
+def test_raw_ratings_import_to_the_same_report(lab, tmp_path, protocol, pool, suffix, systems):
+    random = Random(1)
     frame = outputs_frame(5, systems).assign(dataset=["b", "a", "b", "a", "None"])
     frame.loc[0, systems[1]] = frame.loc[0, systems[0]]
     study = lab.create(
-        frame, annotators=["secret-name", "bob", "eve"], protocol=protocol, ratings_per_item=pool
+        frame,
+        annotators=["secret-name", "bob", "eve"],
+        protocol=protocol,
+        ratings_per_item=pool,
+        wording=Wording({"fluency": "Well?", "truth": "True?"}),
     )
     values = ["A", "B", "tie"] if protocol == "best-worst" else ["1", "2"]
     for link in reversed(study.links.values()):

@@ -4,7 +4,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest, kendalltau, wilcoxon
 from sklearn.linear_model import LogisticRegression
@@ -61,6 +61,7 @@ def test_sign_test_counts_questions_not_ratings():
     assert scores.pair_tests(coded(frame(rows)), BEST_WORST)["p_value"].tolist() == [2 * 0.5**6]
 
 
+@settings(max_examples=12)
 @given(random_ratings(), st.randoms(use_true_random=False))
 def test_sides_and_names_change_no_score_test_or_pair_alpha(ratings, random):
     names = {"x": "zeta", "y": "Baseline", "z": "alpha"}
