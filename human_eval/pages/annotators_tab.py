@@ -1,6 +1,7 @@
 """The owner's view of a study's annotators: links, live progress, changes and adjudication."""
 
 import hashlib
+import json
 from typing import Any
 
 import gradio as gr
@@ -29,7 +30,11 @@ def annotators_tab(workspace: Workspace, study: gr.Dropdown) -> None:
         """An unchanged table is left alone, so that a link can be selected and copied."""
         page, names = _roster(workspace, name)
         digest = hashlib.sha256(f"{name} {page}".encode()).hexdigest()
-        return gr.skip() if digest == shown_digest else (page, digest, gr.update(choices=names))
+        if digest == shown_digest:
+            return gr.skip()
+        # An option names its study too, so that a choice left over from another changes nobody.
+        options = [(person, json.dumps([name, person])) for person in names]
+        return page, digest, gr.update(choices=options)
 
     @show_errors
     def add(name: str | None, names: str) -> str:
@@ -37,7 +42,8 @@ def annotators_tab(workspace: Workspace, study: gr.Dropdown) -> None:
         return ""
 
     @show_errors
-    def change(name: str | None, people: list[str], label: str) -> list[str]:
+    def change(name: str | None, options: list[str], label: str) -> list[str]:
+        people = [person for of_study, person in map(json.loads, options) if of_study == name]
         annotators.change_annotators(database, links, name or "", people, _CHANGES[label])
         return []
 
@@ -61,7 +67,9 @@ def annotators_tab(workspace: Workspace, study: gr.Dropdown) -> None:
         chosen = gr.Dropdown([], multiselect=True, label="Change annotators")
         with gr.Row():
             for button in map(gr.Button, _CHANGES):
-                events.append(button.click(change, [study, chosen, button], chosen))
+                events.append(
+                    button.click(change, [study, chosen, button], chosen, preprocess=False)
+                )
         with gr.Accordion("Send disputed items to a third person", open=False):
             with gr.Row(equal_height=True):
                 third = gr.Textbox(
@@ -81,8 +89,7 @@ def annotators_tab(workspace: Workspace, study: gr.Dropdown) -> None:
             with gr.Row():
                 for button in map(gr.Button, (_MAKE_LINK, _END_LINK)):
                     events.append(button.click(set_link, [study, code, button]))
-    # In the browser and at once, so that no click can reach the new study with the old choice.
-    study.change(None, None, [chosen, code, sent], js="() => [[], '', '']")
+    study.change(lambda: ([], "", ""), None, [chosen, code, sent], show_progress="hidden")
     refresh: dict[str, Any] = {"inputs": [study, digest], "outputs": [table, digest, chosen]}
     refresh |= {"fn": show, "show_progress": "hidden", "trigger_mode": "always_last"}
     refresh["preprocess"] = False  # or Gradio refuses a study that has just left the dropdown

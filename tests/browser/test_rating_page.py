@@ -228,10 +228,8 @@ def test_texts_appear_as_typed(app, new_page):
     page.get_by_label("Comment").fill(typed)
     page.get_by_role("heading", name="Item 1").click()
     rate(page, "1111")
-    cells = (
-        new_page(app.owner_link).get_by_role("table", name="Items by disagreement").locator("td")
-    )
-    expect(cells).to_have_text(["1", "n/a", typed, f"<i>s: {typed}\nt: =1+1", f"R1: {typed}"])
+    cells = new_page(app.owner_link).get_by_role("table", name="Flags and comments").locator("td")
+    expect(cells.filter(has_text=typed)).to_have_text([typed, typed, f"<i>s: {typed}\nt: =1+1"])
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -334,6 +332,6 @@ def test_grading_needs_an_error_type_for_an_incorrect_summary(app, new_page):
     rate(page, "2")
     stored = ratings(app, study)
     assert sorted(zip(stored["grade"], stored["tags"], strict=True)) == [
-        ("0", "question focus"),
-        ("2", ""),
+        (0, "question focus"),
+        (2, ""),
     ]
