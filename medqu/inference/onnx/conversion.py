@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import PIPE
 
 from medqu.cache import cache_folder, cached_folder
 from medqu.models.config import read_config, weights_hash
@@ -41,7 +42,10 @@ def _export(folder: Path, target: Path) -> None:
 
         return export(folder, target)
     command = [sys.executable, "-P", "-m", "medqu.inference.onnx.export", str(folder), str(target)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
-        raise InputError(last_line or "Preparing the model was stopped; it needs 5 GB of memory.")
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, text=True, errors="replace") as child:
+        assert child.stderr is not None
+        last_line = child.stderr.read().strip().rpartition("\n")[2].removeprefix("Error: ")
+        if child.wait():
+            raise InputError(
+                last_line or "Preparing the model was stopped; it may need more memory."
+            )

@@ -1,41 +1,37 @@
-"""Converting a saved model to the files that `onnx_runtime` runs.
+"""Converting a saved model to the files that `OnnxRuntime` runs.
 
-Run as `python -m medqu.inference.onnx.export MODEL TARGET`.
+`conversion` runs this module in a process of its own.
 """
 
 import json
+import os
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import torch
 from onnx import TensorProto
 
+from medqu.inference.onnx.calibration import Calibration, calibrate
 from medqu.inference.onnx.graph import Graph, Module
-from medqu.inference.onnx.input_profiles import input_profiles
-from medqu.inference.onnx.question_cut import first_layer_without_question
-from medqu.models.adapters import merge_adapters
 from medqu.models.base import load_tokenizer
 from medqu.models.checkpoint import load_model
 from medqu.models.multitask import MultiTaskBart
 from storage.errors import InputError, run_command
 
 
+@torch.no_grad()
 def export(folder: Path, target: Path, quantized: bool = True) -> None:
     """Write the graphs, the token embeddings and the tokenizer into `target`."""
     model = load_model(folder)
     assert isinstance(model, MultiTaskBart), "only a BART is converted"
-    merge_adapters(model)
     tokenizer = load_tokenizer(model.architecture)
     bart, config = model.bart, model.bart.config
     if config.activation_function != "gelu":
         raise InputError("The fast runtime needs a BART with GELU; set MEDQU_RUNTIME=torch.")
-    cut = len(model.rqe_decoder.layers)
-    if quantized and model.head is not None:
-        cut = first_layer_without_question(model, tokenizer)
-    profiles = input_profiles(model, tokenizer) if quantized else {}
-    for small in model.head.children() if model.head is not None else ():
-        profiles.pop(small, None)
+    measured = calibrate(model, folder) if quantized else Calibration({}, config.decoder_layers)
+    profiles = {model.get_submodule(name): found for name, found in measured.profiles.items()}
     bart.lm_head.bias = torch.nn.Parameter(bart.final_logits_bias[0], requires_grad=False)
 
     def write(name: str, build: Module, heads: int, *parts: Module) -> None:
@@ -49,9 +45,13 @@ def export(folder: Path, target: Path, quantized: bool = True) -> None:
         write("memory", _memory, heads, bart.model.decoder)
         write("step", _step, heads, bart)
     if model.head is not None:
-        write("entailment", _entailment, heads, model.rqe_decoder, model.head, cut)
+        write(
+            "entailment", _entailment, heads, model.rqe_decoder, model.head, measured.question_cut
+        )
     embeddings = bart.model.shared
-    np.save(target / "embeddings.npy", (embeddings.weight * embeddings.embed_scale).numpy())
+    np.save(
+        target / "embeddings.npy", (embeddings.weight * embeddings.embed_scale).detach().numpy()
+    )
     tokenizer.backend.save(str(target / "tokenizer.json"))
     ids = {"start": config.decoder_start_token_id, "end": config.eos_token_id}
     (target / "settings.json").write_text(json.dumps(ids | {"limit": tokenizer.limit}), "utf-8")
@@ -148,5 +148,12 @@ def _last(graph: Graph, x: str) -> str:
     return graph.op("Gather", x, graph.constant(-1), axis=1)
 
 
+def _end_with_parent() -> None:
+    """The parent holds standard input open for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     run_command(lambda: export(Path(sys.argv[1]), Path(sys.argv[2])))

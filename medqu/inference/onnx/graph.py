@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from peft.tuners.lora import Linear as LoraLinear
 
 from medqu.inference.onnx.input_profiles import Profile
 
@@ -21,22 +22,30 @@ _CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalizatio
 Module = Any  # a torch layer of transformers' BART
 
 
+def _merged(layer: Module) -> torch.Tensor:
+    """A layer's weights with its adapter's update. One layer at a time needs little memory."""
+    adapted = isinstance(layer, LoraLinear)
+    return layer.weight + layer.get_delta_weight("default") if adapted else layer.weight
+
+
 class Graph:
     """A graph under construction. Values are referred to by name."""
 
     def __init__(self, heads: int, profiles: Mapping[Module, Profile]) -> None:
         """Layers with no profile stay in float32."""
         self.heads, self._profiles = heads, profiles
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-        self._inputs: list[onnx.ValueInfoProto] = []
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        self._model = onnx.ModelProto(ir_version=10, opset_import=opsets)
+        graph = self._model.graph  # filled in place, since a copy would double the memory
+        graph.name = "bart"
+        self._nodes, self._constants, self._inputs = graph.node, graph.initializer, graph.input
 
     def input(self, name: str, rank: int, kind: int = TensorProto.FLOAT) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
         return name
 
     def constant(self, value: Any) -> str:
-        array = value.numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
+        array = value.detach().numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
         self._constants.append(numpy_helper.from_array(array, f"c{len(self._constants)}"))
         return self._constants[-1].name
 
@@ -58,7 +67,7 @@ class Graph:
 
         The `exact` most influential input channels are multiplied in float32.
         """
-        weights, biases = [layer.weight.T for layer in layers], [layer.bias for layer in layers]
+        weights, biases = [_merged(layer).T for layer in layers], [layer.bias for layer in layers]
         if (profile := self._profiles.get(layers[0])) is None:
             products = [self.op("MatMul", x, self.constant(weight)) for weight in weights]
             return list(zip(products, biases, strict=True))
@@ -133,8 +142,7 @@ class Graph:
 
     def serialize(self, outputs: Mapping[str, str]) -> bytes:
         """The finished model, with these values as its outputs under these names."""
-        nodes = self._nodes + [helper.make_node("Identity", [v], [n]) for n, v in outputs.items()]
-        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-        graph = helper.make_graph(nodes, "bart", self._inputs, results, self._constants)
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+        for name, value in outputs.items():
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+            self._model.graph.output.append(helper.make_empty_tensor_value_info(name))
+        return self._model.SerializeToString()

@@ -28,21 +28,25 @@ class Profile:
 
 
 @torch.no_grad()
-def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[nn.Module, Profile]:
-    """Measured on a few of the model-written training pairs."""
+def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[str, Profile]:
+    """By the layer's name, from a few model-written training pairs. The head is not rounded."""
     seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
 
     def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         seen[layer].append(inputs[0].flatten(end_dim=-2))
 
-    linears = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+    linears = {
+        layer: name.removesuffix(".base_layer")
+        for name, layer in model.named_modules()
+        if isinstance(layer, nn.Linear) and "lora_" not in name and not name.startswith("head.")
+    }
     hooks = [layer.register_forward_pre_hook(record) for layer in linears]
-    for number, pair in enumerate(read_summaries().splits["train"][:_PAIRS]):
+    for number, pair in enumerate(read_summaries("questions").splits["train"][:_PAIRS]):
         with suppress(InputError):  # too long for a very small BART
             model.summary_nll([tokenizer.question(pair.chq)], [tokenizer.summary(pair.faq)])
             if model.head is not None and number % 3 == 0:
                 model.entailment_logits([tokenizer.pair(pair.chq, pair.faq)])
     for hook in hooks:
         hook.remove()
-    inputs = {layer: torch.cat(rows) for layer, rows in seen.items()}
-    return {layer: Profile(x.mean(dim=0), x.std(dim=0)) for layer, x in inputs.items()}
+    inputs = ((linears[layer], torch.cat(rows)) for layer, rows in seen.items())
+    return {name: Profile(x.mean(dim=0), x.std(dim=0)) for name, x in inputs}

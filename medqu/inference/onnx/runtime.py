@@ -18,6 +18,16 @@ from medqu.text.tokens import QuestionTokenizer, Tokens
 Array = NDArray[Any]
 
 
+def thread_count() -> int:
+    """OMP_NUM_THREADS, else the cores that CPU affinity and a container's limit leave us."""
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if outermost.isdecimal() and int(outermost):
+        return int(outermost)
+    import joblib
+
+    return joblib.cpu_count(only_physical_cores=True)
+
+
 def open_session(graph: Path, fused: bool = True) -> Any:
     """An ONNX Runtime session that reports to nobody and leaves the cores free between runs."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -25,7 +35,7 @@ def open_session(graph: Path, fused: bool = True) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+    options.intra_op_num_threads = thread_count()
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # shapes change with every call
     if fused:  # as our own graphs are written; searching them for more only slows the start

@@ -13,7 +13,7 @@ from medqu.inference import torch_runtime
 from medqu.inference.batching import Pooled
 from medqu.inference.cuda.runtime import CudaRuntime
 from medqu.inference.cuda.static_step import StaticStep
-from medqu.inference.onnx import conversion
+from medqu.inference.onnx import calibration, conversion
 from medqu.inference.onnx.export import export
 from medqu.inference.onnx.question_cut import first_layer_without_question
 from medqu.inference.onnx.runtime import OnnxRuntime
@@ -124,9 +124,7 @@ def test_the_question_is_cut_only_above_the_layers_that_read_it(tiny_model, tmp_
         deaf.self_attn.out_proj.weight.zero_()
     assert first_layer_without_question(model, tokenizer) == 1
     save_model(model, config, tmp_path)
-    monkeypatch.setattr(
-        "medqu.inference.onnx.export.input_profiles", lambda *_: {}
-    )  # so nothing is rounded
+    monkeypatch.setattr(calibration, "input_profiles", lambda *_: {})  # so nothing is rounded
     export(tmp_path, tmp_path)
     rows = [tokenizer.pair(*pair) for pair in PAIRS]
     expected = model.entailment_logits(rows).tolist()
