@@ -110,6 +110,11 @@ class MultiTaskBart(Network):
         ).last_hidden_state
         return states
 
+    def freeze_encoder_layers(self, count: int) -> None:
+        """Keep gradients out of the lowest encoder layers, which spares their backward pass."""
+        for layer in self.bart.model.encoder.layers[:count]:
+            layer.register_forward_hook(lambda _layer, _inputs, states: states.detach())
+
     def decoder_distances(self) -> Tensor:
         """‖θ_n^QS − θ_n^RQE‖² for each decoder layer n, lowest first."""
         summary_layers = self.bart.model.decoder.layers

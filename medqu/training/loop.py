@@ -1,5 +1,6 @@
 """The training loop."""
 
+import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -51,6 +52,10 @@ class Run:
         self.dev = self.data.dev.augmented(recipe.data, Random(settings.seed), recipe.model.entails)
         torch.manual_seed(settings.seed)
         self.model = self._starting_model()
+        if settings.frozen_layers:
+            if not isinstance(self.model, MultiTaskBart):
+                raise InputError("frozen_layers is for a BART; leave it out.")
+            self.model.freeze_encoder_layers(settings.frozen_layers)
         self.model.to(self.accelerator.device)
         self.steps = settings.epochs * updates_per_epoch(self.data, recipe)
         self.trained = [weight for weight in self.model.parameters() if weight.requires_grad]
@@ -102,16 +107,18 @@ class Run:
     def _descend(self) -> None:
         settings, state = self.recipe.training, self.state
         per_epoch = self.steps // settings.epochs
+        last_step = min(self.steps, settings.max_updates or self.steps)
+        last_epoch = math.ceil(last_step / per_epoch)
         with progress_bar() as bar:
-            task = bar.add_task("Training", total=self.steps, completed=state.step)
-            for epoch in range(state.step // per_epoch + 1, settings.epochs + 1):
+            task = bar.add_task("Training", total=last_step, completed=state.step)
+            for epoch in range(state.step // per_epoch + 1, last_epoch + 1):
                 batches = epoch_batches(self.data, self.recipe, self.tokenizer, epoch)
-                for batch in batches[state.step % per_epoch :]:
+                for batch in batches[state.step % per_epoch :][: last_step - state.step]:
                     self.update(batch)
                     bar.advance(task)
                     if state.step % settings.save_every == 0 and state.step % per_epoch:
                         self._save()
-                if epoch >= min(settings.select_from_epoch, settings.epochs):
+                if epoch >= min(settings.select_from_epoch, last_epoch):
                     self._select(epoch)
                 self._save()
 

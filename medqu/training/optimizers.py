@@ -7,6 +7,8 @@ from torch import nn
 
 from medqu.training.recipe import Training
 
+_COOLDOWN = 0.3  # the last share of `max_updates`, over which the rate falls to zero
+
 
 def build_optimizer(weights: Sequence[nn.Parameter], settings: Training) -> torch.optim.Optimizer:
     groups = [{"params": weights}]  # an SVM's group is empty
@@ -21,4 +23,7 @@ def learning_rate(step: int, steps: int, settings: Training) -> float:
     if settings.optimizer == "adagrad":  # which slows down by itself
         return settings.learning_rate
     rising = max(1, round(settings.warmup * steps))
-    return settings.learning_rate * min((step + 1) / rising, (steps - step) / (steps - rising + 1))
+    share = min((step + 1) / rising, (steps - step) / (steps - rising + 1))
+    if (last := settings.max_updates) and last < steps:
+        share *= min(1, (last - step) / (_COOLDOWN * last))
+    return settings.learning_rate * share

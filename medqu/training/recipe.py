@@ -55,6 +55,7 @@ class Training(Settings):
     start_from: str | None = Field(None, description="A trained model to go on from.")
     seed: int = Field(1, ge=0)
     epochs: int = Field(4, ge=1)
+    max_updates: int | None = Field(None, ge=1, description="Cool down and stop at this update.")
     batch_size: int = Field(8, ge=1, description="Summaries in one update, over all processes.")
     rqe_batch_size: int | None = Field(None, ge=1, description="Default: `batch_size`.")
     batch_tokens: int = Field(2048, ge=1, description="A larger batch is run in several passes.")
@@ -66,6 +67,7 @@ class Training(Settings):
     weight_decay: float = Field(0.01, ge=0)
     clip_norm: float = Field(1.0, gt=0)
     dropout: float = Field(0.1, ge=0, lt=1)
+    frozen_layers: int = Field(0, ge=0, description="The lowest encoder layers, left as they are.")
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     select_by: Literal["both", "rouge", "accuracy"] = Field("both", description="On dev.")
     select_from_epoch: int = Field(1, ge=1, description="Earlier epochs are not scored on dev.")

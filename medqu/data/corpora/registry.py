@@ -1,12 +1,15 @@
 """Corpora by name. A new one is one reader and one entry here."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from medqu.data.corpora import (
+    forums,
     graded,
     liveqa,
     meddialog,
+    mediqa_2021,
     mediqa_qa,
     mediqa_rqe,
     meqsum,
@@ -25,9 +28,13 @@ READERS: dict[str, Callable[[], Corpus]] = {
     "meqsum": meqsum.read,
     "mediqa-rqe": mediqa_rqe.read,
     "liveqa": liveqa.read,
-    "written-summaries": written.read_summaries,
-    "written-letters": written.read_letters,
-    "written-rqe": written.read_entailment,
+    "mediqa-2021": mediqa_2021.read,
+    "icliniq-sample": forums.read_icliniq_sample,
+    "written-summaries": partial(written.read_summaries, "questions"),
+    "written-letters": partial(written.read_summaries, "letters"),
+    "written-rqe": partial(written.read_entailment, "questions"),
+    "written-messages": partial(written.read_summaries, "messages"),
+    "written-near-misses": partial(written.read_entailment, "messages", max_words=90),
     "graded-faqs": graded.read,
     "healthcaremagic": meddialog.read_healthcaremagic,
     "icliniq": meddialog.read_icliniq,
@@ -47,7 +54,7 @@ def read_corpus(source: str) -> Corpus:
     if source.lower() in READERS:
         return READERS[source.lower()]()
     if not Path(source).suffix:
-        names = listing(READERS, most=20)
+        names = listing(READERS, most=30)
         raise InputError(f"There is no data set '{source}'; use {names} or a file.")
     return own_table.read(Path(source))
 

@@ -1,39 +1,43 @@
-"""Model-written training pairs, for the kinds of question that MeQSum has few of.
+"""Model-written training data, for the kinds of message that MeQSum has few of.
 
-A language model wrote the questions, summaries and labels. No patient or clinician did.
+A language model wrote the messages, summaries and labels. No patient or clinician did.
 """
 
 from pathlib import Path
 
 from medqu.data.pairs import Corpus, Pair
-from storage.tables.reading import read_table
+from storage.tables.reading import Table, read_table
 
-_FILE = Path(__file__).with_name("model_written.tsv")
-_LETTERS = Path(__file__).with_name("model_letters.tsv")
-
-
-def read_summaries() -> Corpus:
-    """Each question with its summary, and texts that have a notice in place of one."""
-    return _summaries(_FILE)
+_FOLDER = Path(__file__).with_name("model_written")
 
 
-def read_letters() -> Corpus:
-    """Untidy messages like MeQSum's, summarized in the forms that its experts use."""
-    return _summaries(_LETTERS)
+def read_summaries(*names: str) -> Corpus:
+    """Each question of these files with its summary, or with a notice in place of one."""
+    pairs = [
+        Pair(question, summary)
+        for table in map(_table, names)
+        for question, summary in zip(table["question"], table["summary"], strict=True)
+    ]
+    return Corpus("summarization", {"train": pairs})
 
 
-def _summaries(file: Path) -> Corpus:
-    table = read_table(file, ["question"])
-    return Corpus("summarization", {"train": list(map(Pair, table["question"], table["summary"]))})
-
-
-def read_entailment() -> Corpus:
+def read_entailment(*names: str, max_words: int = 1000) -> Corpus:
     """Each question with an FAQ that answers it, if any does, and a similar one that does not."""
-    table = read_table(_FILE, ["question"])
     pairs = [
         Pair(chq, faq, entails)
+        for table in map(_table, names)
         for column, entails in (("entailed", True), ("not_entailed", False))
         for chq, faq in zip(table["question"], table[column], strict=True)
-        if faq
+        if faq and len(chq.split()) <= max_words
     ]
     return Corpus("entailment", {"train": pairs})
+
+
+def read_urgency() -> list[tuple[str, str]]:
+    """Messages with their labels: `routine`, `emergency`, `self_harm`, `unclear` or none."""
+    tables = map(_table, ("urgency", "messages"))
+    return [row for t in tables for row in zip(t["question"], t["urgency"], strict=True)]
+
+
+def _table(name: str) -> Table:
+    return read_table(_FOLDER / f"{name}.tsv", ["question"])
