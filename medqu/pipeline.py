@@ -1,4 +1,4 @@
-"""What `medqu.load` returns: a model joined with the search for answers."""
+"""What `medqu.load` returns: a model, with the checks around it and the search for answers."""
 
 from collections.abc import Iterable
 from pathlib import Path

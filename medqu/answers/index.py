@@ -17,11 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medqu.answers.brands import with_generics
-from medqu.answers.embeddings import Vectors, embed
+from medqu.answers.embeddings import embed
 from medqu.answers.needs import GENERAL, Need, needs_of
 from medqu.answers.topics import ACRONYM, Name, names_of, title, topics_of
 from medqu.answers.vocabulary import Vocabulary
 from medqu.data.faqs import Faq
+from medqu.inference.onnx.minilm import Vectors
 from medqu.text.cleaning import prepare
 from storage.errors import InputError
 

@@ -9,12 +9,13 @@ from medqu.answers.brands import with_generics
 from medqu.answers.collection import Collection
 from medqu.answers.index import Candidate, interleaved
 from medqu.data.faqs import MAX_QUESTION, Faq
+from medqu.inference.results import Summary
 from medqu.notices import NO_QUESTION, NOT_ENGLISH
 
 if TYPE_CHECKING:
     from medqu.inference.model import Model
 
-EMERGENCY = (
+DISCLAIMER = (
     "This is not medical advice. If this may be an emergency, call your local emergency number now."
 )
 NO_MATCH = "No match: no FAQ in the collection answers this question."
@@ -45,16 +46,21 @@ class Answer:
     summary: str
     matches: list[Match]
     collection: str
-    emergency: str = EMERGENCY
+    urgent: bool = False
+    advice: str = ""
+    warning: str = ""
+    disclaimer: str = DISCLAIMER
 
     def __str__(self) -> str:
+        if self.urgent:
+            return f"{self.advice}\n\nSummary: {self.summary}"
         matches = [
             f"{match.question} (probability {match.probability:.2f})\n"
             f"{match.answer or AT_THE_LINK}\n{match.source} {match.url}".strip()
             for match in self.matches
         ]
         parts = [f"Summary: {self.summary}", *(matches or [NO_MATCH])]
-        return "\n\n".join([*parts, f"{self.collection}\n{self.emergency}"])
+        return "\n\n".join([*parts, f"{self.collection}\n{self.disclaimer}"])
 
 
 def entailed(
@@ -90,15 +96,19 @@ def entailed(
 
 
 def answer(
-    model: "Model", question: str, summary: str, collection: Collection, most: int
+    model: "Model", question: str, summary: Summary, collection: Collection, most: int
 ) -> Answer:
     """One source for each question asked, since several often answer the same one."""
+    if summary.urgent:
+        return Answer(str(summary), [], collection.caveat, urgent=True, advice=summary.advice)
     matches: dict[str, Match] = {}
     for candidate, probability in entailed(model, question, summary, collection):
         faq = candidate.faq
         match = Match(faq.question, faq.answer, faq.url, probability, faq.source)
         matches.setdefault(faq.question.casefold(), match)
-    return Answer(summary, list(matches.values())[:most], collection.caveat)
+    return Answer(
+        str(summary), list(matches.values())[:most], collection.caveat, warning=summary.warning
+    )
 
 
 def _premise(model: "Model", question: str, summary: str) -> tuple[str, int]:

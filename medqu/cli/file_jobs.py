@@ -89,7 +89,7 @@ def answer_table(
         ]
     _write(table, columns, notes, output)
     if first := next(filter(None, answers), None):
-        console.print(first.collection, first.emergency)
+        console.print(first.collection, first.disclaimer)
 
 
 def _check_free(table: Table, names: Sequence[str]) -> None:

@@ -3,30 +3,21 @@
 import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from medqu.inference.batching import Pooled, map_batches
 from medqu.inference.device import choose_device
+from medqu.inference.results import Summary, Verdict
 from medqu.inference.runtimes import open_runtime
+from medqu.inference.urgency import urgency
 from medqu.models.config import model_folder, read_config
+from medqu.notices import NOT_ENGLISH
 from medqu.progress import console
-from medqu.text.tokens import Tokens, unfused
+from medqu.text.language import is_foreign
+from medqu.text.tokens import Tokens
 from storage.errors import InputError
 
 Advance = Callable[[int], None] | None  # called with the number of inputs just finished
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Whether the answer to an FAQ answers a patient's question, in full or in part."""
-
-    entails: bool
-    probability: float
-
-    def __str__(self) -> str:
-        verdict = "Entails" if self.entails else "Does not entail"
-        return f"{verdict} (probability of entailment {self.probability:.2f})"
 
 
 class Model:
@@ -45,21 +36,33 @@ class Model:
         )
         self._logits = Pooled(self.runtime.entailment_logits, turn, size)
 
-    def summarize(self, texts: Iterable[str], advance: Advance = None) -> list[str]:
+    def summarize(self, texts: Iterable[str], advance: Advance = None) -> list[Summary]:
         """Each question's summary. An empty or overlong question raises InputError."""
         self.require(summaries=True)
         questions = listed(texts)
-        rows = _encoded(self.tokenizer.question, zip(questions))
-        written = map_batches(self._generate, rows, self.runtime.batch_tokens, advance)
-        return list(map(unfused, map(self.tokenizer.text, written), questions))
+        try:
+            rows = _encoded(self.tokenizer.question, zip(questions))
+        except InputError as error:  # too long for the model, but perhaps an emergency
+            found = urgency([text for text in questions if isinstance(text, str)])
+            advice = next((one.advice for one in found if one.urgent), "")
+            raise InputError(f"{error} {advice}".strip()) from None
+        generated = map_batches(self._generate, rows, self.runtime.batch_tokens, advance)
+        return [
+            Summary(NOT_ENGLISH if is_foreign(question) else self.tokenizer.text(ids), found)
+            for question, ids, found in zip(questions, generated, urgency(questions), strict=True)
+        ]
 
     def entail(self, pairs: Iterable[tuple[str, str]], advance: Advance = None) -> list[Verdict]:
         """A verdict for each (question, FAQ)."""
         self.require(entailment=True)
-        rows, fit = _encoded(self.tokenizer.pair, pairs), self.config.calibration
+        given, fit = list(pairs), self.config.calibration
+        rows = _encoded(self.tokenizer.pair, given)
         logits = map_batches(self._logits, rows, self.runtime.batch_tokens, advance)
         probabilities = [(1 + math.tanh((fit.scale * z + fit.shift) / 2)) / 2 for z in logits]
-        return [Verdict(probability >= 0.5, probability) for probability in probabilities]
+        return [
+            Verdict(False, 0.0, NOT_ENGLISH) if is_foreign(chq) else Verdict(p >= 0.5, p)
+            for (chq, _), p in zip(given, probabilities, strict=True)
+        ]
 
     def require(self, summaries: bool = False, entailment: bool = False) -> None:
         """Refuse a task that this model was not trained for."""

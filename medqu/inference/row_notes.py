@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from medqu.inference.batching import Output
-from medqu.inference.model import Advance, Model, Verdict
+from medqu.inference.model import Advance, Model
+from medqu.inference.results import Verdict
 from medqu.notices import NOTICES
 from storage.errors import InputError
 

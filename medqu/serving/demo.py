@@ -9,8 +9,8 @@ from typing import Any
 import gradio as gr
 
 from medqu.answers.collection import Collection
-from medqu.answers.matching import EMERGENCY, Answer
-from medqu.inference.model import Verdict
+from medqu.answers.matching import DISCLAIMER, Answer
+from medqu.inference.results import Verdict
 from medqu.notices import NOTICES
 from medqu.serving.display import answer_html, check_html
 from medqu.serving.model_registry import ModelRegistry
@@ -149,7 +149,7 @@ def demo_page(
         with gr.Tab("Find an answer"):
             asked = gr.Textbox(label="Your question", lines=4, max_lines=14)
             button = gr.Button("Find answers", variant="primary")
-            answers = gr.HTML(f"<p>{EMERGENCY}</p>", elem_id="answers", min_height=70)
+            answers = gr.HTML(f"<p>{DISCLAIMER}</p>", elem_id="answers", min_height=70)
             clicked = _examples([[text] for text in (_QUESTIONS[1], _GOUT)], [asked])
         for trigger in (button.click, asked.submit, clicked):
             trigger(demo.show_answer, asked, answers, **shown)

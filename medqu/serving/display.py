@@ -34,7 +34,7 @@ def answer_html(answer: Answer) -> str:
     """The summary, the matches or the lack of any, and the fixed cautions."""
     matches = "".join(map(_match, answer.matches)) or f"<article><h3>{NO_MATCH}</h3></article>"
     return (
-        f"<p><b>{answer.emergency}</b></p><p>Understood as: {escape(answer.summary)}</p>"
+        f"<p><b>{answer.disclaimer}</b></p><p>Understood as: {escape(answer.summary)}</p>"
         f"{matches}<p>{escape(answer.collection)}</p>"
     )
 

@@ -16,7 +16,9 @@ _SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
 
 def prepare(text: str) -> str:
     """A question on one line, with its subject as the first sentence and no mail labels."""
-    text = _SUBJECT_LABEL.sub("", unicodedata.normalize("NFC", text))
+    text = _SUBJECT_LABEL.sub(
+        "", unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    )
     parts = [_unshouted(" ".join(part.split())) for part in _MESSAGE_LABEL.split(text, maxsplit=1)]
     if len(parts) == 2 and parts[0][-1:].isalnum():
         parts[0] += "."
@@ -37,7 +39,7 @@ def checked_text(text: str, what: str = "question") -> str:
         raise InputError(f"The {what} must be text.")
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"The {what} is over {MAX_CHARACTERS:,} characters long; shorten it.")
-    prepared = prepare(text.encode(errors="replace").decode())
+    prepared = prepare(text)
     if not any(character.isalnum() for character in prepared):
         raise InputError(f"The {what} is empty; it needs some words.")
     return prepared

@@ -1,12 +1,11 @@
 """Text to tokens and back, the same for training and for every runtime."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
 from tokenizers import Tokenizer
 
-from medqu.text.cleaning import checked_text, prepare
+from medqu.text.cleaning import checked_text
 from storage.errors import InputError
 
 Tokens = Sequence[Sequence[int]]
@@ -14,22 +13,6 @@ Tokens = Sequence[Sequence[int]]
 # Every summary is written after the fixed prompt "<s>:". BART-large's decoder gives the same output
 # at "<s>" as at the start token before it, so it cannot choose a first word there.
 PROMPT_LENGTH = 2
-_LONG_WORD = re.compile(r"\w{6,}")
-_FUSED_START = re.compile(r"(Can|Could|Is|Are|Does|Should|Will)(\w{5,})")
-
-
-def unfused(summary: str, question: str) -> str:
-    """Mend "Canrazodone" where the question starts with "Trazodone".
-
-    A first word has no space before it, so it is other tokens than elsewhere, and BART may copy it
-    without its first one.
-    """
-    prepared = prepare(question)
-    first, fused = _LONG_WORD.match(prepared), _FUSED_START.match(summary)
-    if not (first and fused) or fused[0].lower() in prepared.lower():
-        return summary
-    lost = first[0].lower().removesuffix(fused[2].lower())
-    return f"{fused[1]} {first[0]}{summary[fused.end() :]}" if len(lost) in (1, 2) else summary
 
 
 class Tokenizing(Protocol):
@@ -58,12 +41,16 @@ class QuestionTokenizer:
         self.prompt: list[int] = tokenizer.encode(":").ids[:PROMPT_LENGTH]
 
     def question(self, text: str) -> list[int]:
-        """A CHQ, between the base's start and end tokens."""
-        return checked_length(self.backend.encode(checked_text(text)).ids, self.limit, "question")
+        """A CHQ, between the base's start and end tokens.
+
+        A leading space gives its first word the tokens that it has inside a summary. Without one,
+        BART copies "Trazodone" as "Canrazodone".
+        """
+        return self._encode(f" {checked_text(text)}")
 
     def summary(self, text: str) -> list[int]:
         """What the decoder is to write: the prompt, the summary and the end token."""
-        return self.prompt + self.question(text)[1:]
+        return self.prompt + self._encode(checked_text(text))[1:]
 
     def pair(self, chq: str, faq: str) -> list[int]:
         """A CHQ and an FAQ in the base's pair format."""
@@ -74,6 +61,9 @@ class QuestionTokenizer:
         """What the decoder wrote, from the prompt on, as a clean line without the prompt."""
         written = self.backend.decode(list(ids[PROMPT_LENGTH:]), skip_special_tokens=True)
         return " ".join(written.split())
+
+    def _encode(self, text: str) -> list[int]:
+        return checked_length(self.backend.encode(text).ids, self.limit, "question")
 
 
 def checked_length(ids: list[int], limit: int, what: str) -> list[int]:

@@ -23,7 +23,7 @@ _TOLERANCE = 0.06  # the logits' mean change, over their standard deviation
 @torch.no_grad()
 def first_layer_without_question(model: Any, tokenizer: QuestionTokenizer) -> int:
     """Measured on model-written training pairs. The number of layers means never."""
-    pairs, probes = read_entailment().splits["train"], []
+    pairs, probes = read_entailment("questions").splits["train"], []
     for pair in pairs[:: len(pairs) // _PAIRS]:
         with suppress(InputError):  # too long for a very small BART
             probes.append(_Probe(model, tokenizer.pair(pair.chq, pair.faq)))

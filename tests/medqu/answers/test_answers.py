@@ -7,7 +7,7 @@ import pytest
 import medqu
 from medqu.answers.collection import Collection
 from medqu.answers.index import FaqIndex, interleaved
-from medqu.answers.matching import EMERGENCY, Answer, Match, answer
+from medqu.answers.matching import DISCLAIMER, Answer, Match, answer
 from medqu.data.corpora import medquad
 from medqu.data.faqs import Faq
 from medqu.inference.model import Verdict
@@ -134,7 +134,7 @@ def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
     assert [match.question for match in found.matches] == ["What is Gout ?"]
     nothing = answer(judge(lambda faq: False), asked, asked, collection, most=3)
     for shown in (str(nothing), answer_html(nothing)):
-        assert all(text in shown for text in ("No match", EMERGENCY, "A dated snapshot."))
+        assert all(text in shown for text in ("No match", DISCLAIMER, "A dated snapshot."))
 
 
 @pytest.mark.parametrize(

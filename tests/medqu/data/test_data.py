@@ -15,7 +15,6 @@ from medqu.data.pairs import Pair
 from medqu.models.systems import build_tokenizer
 from medqu.text.cleaning import prepare
 from medqu.text.question_types import focus_of
-from medqu.text.tokens import unfused
 from medqu.training.dataset import read_dataset
 from medqu.training.recipe import Data, Recipe
 from storage.errors import InputError
@@ -145,17 +144,9 @@ def test_mail_labels_are_removed(typed, prepared):
     assert prepare(typed) == prepared
 
 
-@pytest.mark.parametrize(
-    ("question", "written", "mended"),
-    [
-        ("SUBJECT: Trazodone\nMESSAGE: safe?", "Canrazodone harm?", "Can Trazodone harm?"),
-        ("Candesartan. Is it safe?", "Candesartan: is it safe?", "Candesartan: is it safe?"),
-        ("Tretinoin or isotretinoin?", "Isotretinoin or not?", "Isotretinoin or not?"),
-        ("Tretinoin. Is it safe?", "Is tretinoin safe?", "Is tretinoin safe?"),
-    ],
-)
-def test_a_first_word_that_lost_its_start_is_mended(question, written, mended):
-    assert unfused(written, question) == mended
+def test_a_first_word_has_the_tokens_that_it_has_inside_a_summary(tokenizer):
+    word = tokenizer.question("asthma")[1:-1]
+    assert tokenizer.summary("What causes asthma")[-len(word) - 1 : -1] == word
 
 
 def test_typed_special_tokens_are_text(tokenizer):
