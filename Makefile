@@ -12,6 +12,8 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno lint
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno fmt --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest $(ARGS)
@@ -27,6 +29,11 @@ example: $(INSTALLED)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+ifeq ($(shell uname)$(wildcard /proc/driver/nvidia /dev/dxg)$(CI),Linux)
+	# With no NVIDIA driver, torch's CPU build saves gigabytes. If it is out of reach, go on.
+	-$(BIN)/pip install --retries 0 --no-deps --index-url https://download.pytorch.org/whl/cpu \
+		$(shell grep ^torch== requirements.txt)
+endif
 	$(BIN)/pip install --requirement requirements.txt
 	$(BIN)/pip install --no-deps --no-build-isolation --editable .
 	touch $@
