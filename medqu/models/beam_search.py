@@ -7,13 +7,15 @@ from itertools import islice
 from medqu.models.config import Decoding
 from medqu.text.tokens import Tokens
 
-BEAM_MARGIN = 1.5  # chosen on MeQSum dev
-_TOKENS_AHEAD = 3  # a hypothesis may yet raise its mean with this many that are certain
-_SPARE_OPTIONS = 8  # beyond two per beam, for tokens that turn out to be barred
+BEAM_MARGIN = 1.5  # nats; chosen on MeQSum dev
+# A hypothesis is kept if this many more tokens of probability 1 would beat the best finished one.
+_TOKENS_AHEAD = 3
+PRUNING = f"margin={BEAM_MARGIN},ahead={_TOKENS_AHEAD}"  # for signatures
+_SPARE_OPTIONS = 8  # beyond two per beam, since the n-gram rule may forbid some
 
 
 def options_needed(decoding: Decoding) -> int:
-    """How many next tokens to offer for each hypothesis."""
+    """How many of the likeliest next tokens the search needs for each hypothesis."""
     return 2 * decoding.beams + _SPARE_OPTIONS
 
 
@@ -44,7 +46,7 @@ class BeamSearch:
 
     @property
     def best(self) -> list[int]:
-        """The prompt and the best summary, once nothing is live."""
+        """The prompt and the best summary, once no hypothesis is live."""
         return list(max(self.finished)[1])
 
     def advance(self, tokens: Tokens, log_probabilities: Sequence[Sequence[float]]) -> None:
@@ -57,22 +59,24 @@ class BeamSearch:
         ]
         candidates.sort(key=lambda candidate: -candidate.log_probability)
         self._length += 1
-        full = self._length == self._decoding.max_tokens
+        at_limit = self._length == self._decoding.max_tokens
         self.finished += [
             (self._score(candidate), candidate.tokens)
             for candidate in candidates[:beams]
-            if full or candidate.tokens[-1] == self._end
+            if at_limit or candidate.tokens[-1] == self._end
         ]
-        going = [candidate for candidate in candidates if candidate.tokens[-1] != self._end][:beams]
-        if self._margin is not None and going:
-            floor = going[0].log_probability - self._margin
+        unfinished = [candidate for candidate in candidates if candidate.tokens[-1] != self._end][
+            :beams
+        ]
+        if self._margin is not None and unfinished:
+            floor = unfinished[0].log_probability - self._margin
             to_beat = max(self.finished, default=(-float("inf"),))[0]
-            going = [h for h in going if h.log_probability >= floor]
-            going = [h for h in going if self._score(h, _TOKENS_AHEAD) > to_beat]
+            unfinished = [h for h in unfinished if h.log_probability >= floor]
+            unfinished = [h for h in unfinished if self._score(h, _TOKENS_AHEAD) > to_beat]
         if not candidates:  # every option would repeat an n-gram
             self.finished += [(self._score(h), h.tokens) for h in self.live]
         enough = self._margin is None and len(self.finished) >= beams
-        self.live = [] if full or enough else going
+        self.live = [] if at_limit or enough else unfinished
 
     def _continuations(
         self, parent: int, tokens: Sequence[int], scores: Sequence[float]

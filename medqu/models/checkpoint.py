@@ -11,6 +11,7 @@ from torch import Tensor
 from medqu.models.config import CONFIG_FILE, WEIGHTS_FILE, ModelConfig, read_config
 from medqu.models.network import Network
 from medqu.models.systems import build_network
+from medqu.text.tokens import Tokenizing
 from storage.errors import InputError
 from storage.files import replacing
 
@@ -27,10 +28,10 @@ def save_model(
         scratch.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def load_model(folder: Path) -> Network:
-    """A saved model, ready to predict."""
+def load_model(folder: Path, tokenizer: Tokenizing | None = None) -> Network:
+    """A saved model, ready to predict. A caller that has its tokenizer may pass it."""
     config = read_config(folder)
-    model = build_network(config.model, vocabulary=config.vocabulary)
+    model = build_network(config.model, vocabulary=config.vocabulary, tokenizer=tokenizer)
     load_weights(model, folder)
     return model.eval()
 
@@ -47,7 +48,7 @@ def load_weights(model: Network, folder: Path) -> None:
 
 @torch.no_grad()
 def restore_weights(model: Network, saved: Mapping[str, Tensor]) -> None:
-    """Set the model's own weights. Every one must be there, so none stays untrained unnoticed."""
+    """Set the model's own weights. A missing one is an error, since it would stay untrained."""
     own = model.own_weights()
     if {name: w.shape for name, w in own.items()} != {name: w.shape for name, w in saved.items()}:
         raise ValueError("The saved weights are not those of this architecture.")

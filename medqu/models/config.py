@@ -1,4 +1,4 @@
-"""What a saved model says about itself. Reading it needs no torch."""
+"""A saved model's settings. Reading them needs no torch."""
 
 import hashlib
 import json
@@ -118,7 +118,8 @@ def model_folder(model: str | Path) -> Path:
     folder = Path(__file__).parents[1] / "weights" / model if model in SHIPPED else Path(model)
     if not ((folder / CONFIG_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()):
         raise InputError(
-            f"There is no model '{model}'; use mtl, baseline or a folder written by `medqu train`."
+            f"There is no model '{model}'; use mtl, baseline, a model's folder, or its full name "
+            "on huggingface.co, such as google/flan-t5-base."
         )
     return folder
 
@@ -135,7 +136,7 @@ def read_config(folder: Path) -> ModelConfig:
 
 
 def weights_hash(folder: Path) -> str:
-    """A short name for exactly these weights on exactly this base."""
+    """A short hash of the saved weights and of the architecture, which names their base."""
     with (folder / WEIGHTS_FILE).open("rb") as weights:
         digest = hashlib.file_digest(weights, "sha256")
     digest.update(read_config(folder).model.model_dump_json(exclude_unset=True).encode())

@@ -1,16 +1,19 @@
-"""Fetching a base model from huggingface.co, with progress. It needs no torch."""
+"""A pretrained model's files in the cache of huggingface.co. This module needs no torch."""
 
 import io
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from medqu.data.full_disk import raise_if_disk_full
 from medqu.models.config import Architecture
 
 
 def download_base(architecture: Architecture, report: Callable[[str], None]) -> None:
-    """Bring the base's weights into the cache. If that fails, loading the base says why."""
+    """Download the base's weights, and report the progress.
+
+    Only a full disk is an error here. After any other failure, loading the base gives the reason.
+    """
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
@@ -23,25 +26,47 @@ def download_base(architecture: Architecture, report: Callable[[str], None]) -> 
             of_total = f" of {self.total / 1e6:,.0f}" if self.total else ""
             report(f"Downloading {architecture.base}: {self.n / 1e6:,.0f}{of_total} MB")
 
-    if _on_hub(architecture):
-        with suppress(Exception):
-            hf_hub_download(
-                architecture.base,
-                "model.safetensors",
-                revision=architecture.revision,
-                tqdm_class=Reporting,
-            )
+    if not _on_hub(architecture):
+        return
+    try:
+        hf_hub_download(
+            architecture.base,
+            "model.safetensors",
+            revision=architecture.revision,
+            tqdm_class=Reporting,
+        )
+    except Exception as error:
+        raise_if_disk_full(error, architecture.base, "HF_HOME")
 
 
-def pinned(architecture: Architecture) -> Architecture:
-    """With the commit that a branch stands at now, since adapters fit no other base."""
+def weights_folder(architecture: Architecture) -> Path | None:
+    """The folder that holds the base's safetensors, or None if they have not been downloaded.
+
+    Where `main` has only pickled weights, transformers loads the safetensors from the pull request
+    of the hub's conversion bot, which is another commit than `main`.
+    """
     from huggingface_hub import try_to_load_from_cache
 
     if not _on_hub(architecture):
+        return Path(architecture.base)
+    base, revision = architecture.base, architecture.revision or "main"
+    config = try_to_load_from_cache(base, "config.json", revision=revision)
+    if not isinstance(config, str):
+        return None
+    snapshot = Path(config).parent
+    snapshots = [snapshot]
+    if revision == "main":
+        pull_requests = snapshot.parents[1].glob("refs/refs/pr/*")
+        newest_first = sorted(pull_requests, key=lambda ref: ref.stat().st_mtime, reverse=True)
+        snapshots += [snapshot.with_name(ref.read_text("ascii").strip()) for ref in newest_first]
+    return next((folder for folder in snapshots if any(folder.glob("*.safetensors"))), None)
+
+
+def pinned(architecture: Architecture) -> Architecture:
+    """The architecture with the commit of its base's weights, since adapters fit no others."""
+    if not _on_hub(architecture) or (folder := weights_folder(architecture)) is None:
         return architecture
-    file = try_to_load_from_cache(architecture.base, "config.json", revision=architecture.revision)
-    commit = Path(file).parent.name if isinstance(file, str) else architecture.revision
-    return architecture.model_copy(update={"revision": commit})
+    return architecture.model_copy(update={"revision": folder.name})
 
 
 def _on_hub(architecture: Architecture) -> bool:

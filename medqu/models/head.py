@@ -7,7 +7,7 @@ from torch import Tensor, nn
 class EntailmentHead(nn.Module):
     """BART's classification head, reduced to one logit: entailment against all other classes.
 
-    Keeping the classes lets it start from a three-way NLI head with that head's very probabilities.
+    It keeps the classes, so it can start from a three-way NLI head and give the same probabilities.
     """
 
     def __init__(self, width: int, classes: int, entailment: int) -> None:

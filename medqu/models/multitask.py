@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import BartForConditionalGeneration, GenerationConfig
+from transformers import BartForConditionalGeneration
 from transformers.models.bart.modeling_bart import shift_tokens_right
 
-from medqu.models.adapters import add_adapters, twin
+from medqu.models.adapters import add_adapters, copy_stack
 from medqu.models.config import Architecture, Decoding
+from medqu.models.generation import generation_config
 from medqu.models.head import EntailmentHead
-from medqu.models.network import Network
-from medqu.models.sharing import layer_weights, squared_distance
+from medqu.models.network import Network, binary_cross_entropy
+from medqu.models.sharing import soft_sharing_loss, squared_distance
 from medqu.text.tokens import PROMPT_LENGTH, Tokens
 
 _ADAPTED = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
@@ -32,7 +33,7 @@ class MultiTaskBart(Network):
         prompt: Sequence[int],
     ) -> None:
         super().__init__(architecture)
-        self.start = [bart.config.decoder_start_token_id, *prompt]  # what every summary follows
+        self.start = [bart.config.decoder_start_token_id, *prompt]  # precedes every summary
         self.bart = bart
         self.head = head
         add_adapters(bart, architecture, _ADAPTED)
@@ -40,10 +41,11 @@ class MultiTaskBart(Network):
             head.dense.requires_grad_(False)
         both_tasks = architecture.summarizes and architecture.entails
         self.two_decoders = both_tasks and architecture.sharing != "hard"
-        self.rqe_decoder = twin(bart.model.decoder) if self.two_decoders else bart.model.decoder
+        decoder = bart.model.decoder
+        self.rqe_decoder = copy_stack(decoder) if self.two_decoders else decoder
 
     def pad(self, rows: Tokens) -> tuple[Tensor, Tensor]:
-        """Token ids padded on the right, and the mask of real tokens."""
+        """Token ids padded on the right, and their attention mask."""
         return self.padded(rows, self.bart.config.pad_token_id)
 
     def summary_nll(self, chqs: Tokens, faqs: Tokens, label_smoothing: float = 0.0) -> Tensor:
@@ -52,9 +54,9 @@ class MultiTaskBart(Network):
         return self.nll(stacks, chqs, faqs, label_smoothing)
 
     def nll(self, stacks: Stacks, sources: Tokens, texts: Tokens, label_smoothing: float) -> Tensor:
-        """The same for any encoder and decoder."""
+        """As `summary_nll`, for any encoder and decoder."""
         targets, attention_mask = self.pad(texts)
-        states = self._states(stacks, *self.pad(sources), targets)
+        states = self._decoder_states(stacks, *self.pad(sources), targets)
         attention_mask[:, :PROMPT_LENGTH] = False
         logits = self.bart.lm_head(states[attention_mask]) + self.bart.final_logits_bias
         return functional.cross_entropy(
@@ -65,36 +67,36 @@ class MultiTaskBart(Network):
         )
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
-        """By transformers' own search, against which the fast runtimes are tested."""
+        """Summarize by transformers' own search, against which the fast runtimes are tested."""
         config = self.bart.config
-        search = {"length_penalty": decoding.length_penalty, "early_stopping": True}
-        # This replaces the base's own settings, which may be for news: 56 tokens at least.
-        self.bart.generation_config = GenerationConfig(
-            num_beams=decoding.beams,
-            min_new_tokens=decoding.min_tokens,
-            max_new_tokens=decoding.max_tokens,
-            no_repeat_ngram_size=decoding.no_repeat_ngram,
+        self.bart.generation_config = generation_config(
+            decoding,
             decoder_start_token_id=config.decoder_start_token_id,
             eos_token_id=config.eos_token_id,
             pad_token_id=config.pad_token_id,
-            **(search if decoding.beams > 1 else {}),
         )
         ids, attention_mask = self.pad(chqs)
         start = ids.new_tensor([self.start] * len(chqs))
-        written = self.bart.generate(
+        generated = self.bart.generate(
             input_ids=ids, attention_mask=attention_mask, decoder_input_ids=start
         )
-        return list(written[:, 1:].tolist())
+        return list(generated[:, 1:].tolist())
 
     def entailment_logits(self, pairs: Tokens) -> Tensor:
         """One logit for each pair. Encoder and decoder both read the whole pair."""
         assert self.head is not None, "this model was built without RQE"
         ids, attention_mask = self.pad(pairs)
-        states = self._states((self.bart.model.encoder, self.rqe_decoder), ids, attention_mask, ids)
+        states = self._decoder_states(
+            (self.bart.model.encoder, self.rqe_decoder), ids, attention_mask, ids
+        )
         logits: Tensor = self.head(states[torch.arange(len(ids)), attention_mask.sum(dim=1) - 1])
         return logits
 
-    def _states(
+    def entailment_loss(self, pairs: Tokens, labels: Sequence[bool]) -> Tensor:
+        """Binary cross-entropy, summed over the pairs."""
+        return binary_cross_entropy(self.entailment_logits(pairs), labels)
+
+    def _decoder_states(
         self, stacks: Stacks, source: Tensor, attention_mask: Tensor, target: Tensor
     ) -> Tensor:
         config, (encoder, decoder) = self.bart.config, stacks
@@ -121,12 +123,10 @@ class MultiTaskBart(Network):
         if not self.two_decoders:
             return torch.zeros(len(summary_layers), device=self.bart.device)
         layers = zip(summary_layers, self.rqe_decoder.layers, strict=True)
-        return torch.stack([squared_distance(*twins) for twins in layers])
+        return torch.stack([squared_distance(*pair) for pair in layers])
 
     def sharing_penalty(self) -> Tensor | None:
         """Equation 2 (or 3, for soft sharing), without its factor γ."""
         if not self.two_decoders or self.architecture.sharing == "none":
             return None
-        distances = self.decoder_distances()
-        weights = layer_weights(self.architecture.sharing, len(distances))
-        return (distances * distances.new_tensor(weights)).sum()
+        return soft_sharing_loss(self.architecture.sharing, self.decoder_distances())

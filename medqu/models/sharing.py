@@ -1,4 +1,10 @@
-"""Soft parameter sharing between two decoders (Mrini et al. 2021, equations 2 and 3)."""
+"""Soft parameter sharing between two decoders: equations 2 and 3 of Mrini et al. 2021.
+
+    Equation 2, gradually soft:  L_GS = γ · Σ_{n=1}^{N−1} (e^((N−n)/N) − 1) · ‖θ_n^QS − θ_n^RQE‖²
+    Equation 3, soft:            L_S  = γ · Σ_{n=1}^{N} ‖θ_n^QS − θ_n^RQE‖²
+
+θ_n^QS and θ_n^RQE are the weights of layer n of N in the summarization and entailment decoders.
+"""
 
 import math
 
@@ -9,8 +15,14 @@ from torch import Tensor, nn
 from medqu.models.config import Sharing
 
 
+def soft_sharing_loss(sharing: Sharing, squared_distances: Tensor) -> Tensor:
+    """Equation 2 or 3 without γ, from each layer's ‖θ_n^QS − θ_n^RQE‖², lowest layer first."""
+    weights = layer_weights(sharing, len(squared_distances))
+    return (squared_distances * squared_distances.new_tensor(weights)).sum()
+
+
 def layer_weights(sharing: Sharing, layers: int) -> list[float]:
-    """How tightly each decoder layer is bound, lowest first."""
+    """Each decoder layer's factor in the sum, lowest layer first. Equation 2 gives layer N none."""
     if sharing == "gradual":
         return [math.exp((layers - n) / layers) - 1 for n in range(1, layers + 1)]
     return [1.0 if sharing == "soft" else 0.0] * layers
@@ -18,8 +30,8 @@ def layer_weights(sharing: Sharing, layers: int) -> list[float]:
 
 def squared_distance(first: nn.Module, second: nn.Module) -> Tensor:
     """The squared L2 distance between the effective weights of two copies of a layer."""
-    twins = zip(first.modules(), second.modules(), strict=True)
-    adapted = [(one, other) for one, other in twins if isinstance(one, LoraLinear)]
+    modules = zip(first.modules(), second.modules(), strict=True)
+    adapted = [(one, other) for one, other in modules if isinstance(one, LoraLinear)]
     if adapted:
         terms = [_squared_update_distance(one, other) for one, other in adapted]
     else:

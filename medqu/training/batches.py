@@ -1,4 +1,4 @@
-"""The updates of one epoch. They follow from the seed alone, so a run can resume anywhere."""
+"""The updates of one epoch. They depend on the seed alone, so a run can resume anywhere."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -34,11 +34,11 @@ class Batch:
     summaries: Sequence[Example[list[int]]]
     entailment: Sequence[Example[bool]] = ()
     answers: Sequence[Example[bool]] = ()
-    auxiliary_task: str = ""  # if the summaries are really that task's texts
+    auxiliary_task: str = ""  # set when `summaries` holds an auxiliary generation task's examples
 
 
 def updates_per_epoch(data: Dataset, recipe: Recipe) -> int:
-    """An epoch is one pass over the main task's pairs, and the auxiliary tasks' turns between."""
+    """An epoch is one pass over the main task's pairs, plus the auxiliary tasks' batches."""
     main = _main_updates(data, recipe)
     return main + math.ceil(main / recipe.training.ratio) * len(_generation_tasks(data))
 
@@ -53,31 +53,31 @@ def _generation_tasks(data: Dataset) -> list[str]:
 
 
 def epoch_batches(data: Dataset, recipe: Recipe, tokenizer: Tokenizing, epoch: int) -> list[Batch]:
-    """Each task has its own random stream, so a baseline sees the same summaries in order."""
+    """Each task has its own generator, so a baseline sees the same summaries in the same order."""
     settings, count = recipe.training, _main_updates(data, recipe)
 
-    def stream(purpose: str) -> Random:
+    def random_for(purpose: str) -> Random:
         return Random(f"{settings.seed}/{epoch}/{purpose}")
 
-    def labelled(pairs: Sequence[Pair], rng: Random) -> list[list[Example[bool]]]:
+    def entailment_batches(pairs: Sequence[Pair], rng: Random) -> list[list[Example[bool]]]:
         size = settings.rqe_batch_size or settings.batch_size
         drawn = draw(entailment_examples(pairs, tokenizer), size * count, rng)
         return length_grouped(drawn, size, rng)
 
-    def written(pairs: Sequence[Pair], rng: Random) -> list[list[Example[list[int]]]]:
+    def summary_batches(pairs: Sequence[Pair], rng: Random) -> list[list[Example[list[int]]]]:
         return length_grouped(summary_examples(pairs, tokenizer), settings.batch_size, rng)
 
     other = data.auxiliary.get("other_task", ())
-    pairs = data.train.augmented(recipe.data, stream("augment"), recipe.model.entails, other)
-    versions = varied(pairs.summaries, recipe.data.varied, stream("vary"))
-    summaries = written(versions, stream("summary")) if recipe.model.summarizes else []
-    entailment = labelled(pairs.entailment, stream("rqe"))
-    answers = labelled(data.auxiliary.get("question_answering", ()), stream("qa"))
+    pairs = data.train.augmented(recipe.data, random_for("augment"), recipe.model.entails, other)
+    versions = varied(pairs.summaries, recipe.data.varied, random_for("vary"))
+    summaries = summary_batches(versions, random_for("summary")) if recipe.model.summarizes else []
+    entailment = entailment_batches(pairs.entailment, random_for("rqe"))
+    answers = entailment_batches(data.auxiliary.get("question_answering", ()), random_for("qa"))
     batches = list(starmap(Batch, zip_longest(summaries, entailment, answers, fillvalue=())))
     turns, wanted = [], math.ceil(count / settings.ratio) * settings.batch_size
     for task in _generation_tasks(data):
-        rng = stream(task)
-        groups_of_task = written(draw(data.auxiliary[task], wanted, rng), rng)
+        rng = random_for(task)
+        groups_of_task = summary_batches(draw(data.auxiliary[task], wanted, rng), rng)
         turns.append([Batch(group, auxiliary_task=task) for group in groups_of_task])
     return list(_alternating(batches, turns, settings.ratio))
 
@@ -92,18 +92,20 @@ def _alternating(main: list[Batch], turns: list[list[Batch]], ratio: int) -> Ite
 
 def summary_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[list[int]]]:
     """The encoder reads the CHQ and the decoder writes the FAQ."""
-    return _fitting(pairs, lambda p: Example(tokenizer.question(p.chq), tokenizer.summary(p.faq)))
+    return _encode_fitting(
+        pairs, lambda p: Example(tokenizer.question(p.chq), tokenizer.summary(p.faq))
+    )
 
 
 def entailment_examples(pairs: Sequence[Pair], tokenizer: Tokenizing) -> list[Example[bool]]:
     """Encoded as at prediction time."""
-    return _fitting(pairs, lambda p: Example(tokenizer.pair(p.chq, p.faq), p.entails))
+    return _encode_fitting(pairs, lambda p: Example(tokenizer.pair(p.chq, p.faq), p.entails))
 
 
-def _fitting(
+def _encode_fitting(
     pairs: Sequence[Pair], encode: Callable[[Pair], Example[Target]]
 ) -> list[Example[Target]]:
-    """A derived or varied pair can outgrow the model when its question only just fits."""
+    """Skip the pairs that augmentation has made too long for the model."""
     examples = []
     for pair in pairs:
         with suppress(InputError):

@@ -1,4 +1,4 @@
-"""A recipe's data: read, split, guarded against overlap, and augmented for each epoch."""
+"""A recipe's data: read, split, cleared of test overlap, and augmented for each epoch."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -31,22 +31,22 @@ class Split:
     entailment: list[Pair]
 
     def augmented(self, data: Data, rng: Random, rqe: bool, other: Sequence[Pair] = ()) -> "Split":
-        """Pairs for both tasks: the missing one's are made from these, or drawn from `other`."""
+        """Pairs for both tasks: the other task's are derived from these, or drawn from `other`."""
         if not self.summaries:
-            made = draw(other, len(self.entailment), rng)
-            made = made or augmentation.summaries_from_entailment(self.entailment, rng)
-            return Split(made, self.entailment if rqe else [])
+            derived = draw(other, len(self.entailment), rng)
+            derived = derived or augmentation.summaries_from_entailment(self.entailment, rng)
+            return Split(derived, self.entailment if rqe else [])
         if not rqe:
             return Split(self.summaries, [])
         hard = data.negatives == "hard"
         derive = hard_entailment_from_summaries if hard else augmentation.entailment_from_summaries
         questions = [pair for pair in self.summaries if pair.faq not in NOTICES]
-        made = draw(other, len(questions), rng) or derive(questions, rng)
-        return Split(self.summaries, self.entailment + made)
+        derived = draw(other, len(questions), rng) or derive(questions, rng)
+        return Split(self.summaries, self.entailment + derived)
 
 
 def draw(pool: Sequence[Drawn], count: int, rng: Random) -> list[Drawn]:
-    """That many of the pool, none again before all have come; none of an empty one."""
+    """Sample `count` items, repeating none until all are used. An empty pool gives none."""
     if not pool:
         return []
     return [*pool] * (count // len(pool)) + rng.sample(pool, count % len(pool))
@@ -68,14 +68,14 @@ class Dataset:
 
 
 def read_dataset(data: Data, tokenizer: Tokenizing, seed: int) -> Dataset:
-    """Protected questions leave every split; a question that train and dev have leaves dev."""
+    """Read a recipe's data. Protected questions are removed, and training questions from dev."""
     corpora = {source: _split(source, data, seed) for source in (*data.train, *data.dev)}
     protected = protected_questions(data.protected)
     sizes: list[Sizes] = []
 
-    def usable(source: str, split: str, pairs: list[Pair], barred: QuestionIndex) -> list[Pair]:
-        guarded = without(pairs, barred)
-        kept = [pair for pair in guarded if _fits(pair, tokenizer)]
+    def usable(source: str, split: str, pairs: list[Pair], excluded: QuestionIndex) -> list[Pair]:
+        distinct = without(pairs, excluded)
+        kept = [pair for pair in distinct if _fits(pair, tokenizer)]
         limit = data.dev_limit if split == "dev" else data.limit
         used = Random(seed).sample(kept, limit) if limit and limit < len(kept) else kept
         sizes.append(
@@ -83,14 +83,14 @@ def read_dataset(data: Data, tokenizer: Tokenizing, seed: int) -> Dataset:
                 "source": source,
                 "split": split,
                 "used": len(used),
-                "overlapping": len(pairs) - len(guarded),
-                "empty_or_too_long": len(guarded) - len(kept),
+                "overlapping": len(pairs) - len(distinct),
+                "empty_or_too_long": len(distinct) - len(kept),
             }
         )
         return used
 
-    def gather(split: str, sources: Sequence[str], barred: list[str]) -> Split:
-        index = QuestionIndex(barred)
+    def gather(split: str, sources: Sequence[str], excluded: list[str]) -> Split:
+        index = QuestionIndex(excluded)
         tasks: dict[Task, list[Pair]] = {"summarization": [], "entailment": []}
         for source in sources:
             if pairs := corpora[source].splits.get(split):

@@ -9,13 +9,14 @@ from random import Random
 import torch
 from accelerate import Accelerator
 
-from medqu.inference.device import choose_device, has_fast_bf16
+from medqu.inference.device import find_device, has_fast_bf16
 from medqu.models.baselines.recurrent import common_words
 from medqu.models.checkpoint import load_weights, save_model
 from medqu.models.config import ModelConfig, model_folder, read_config
 from medqu.models.download import pinned
 from medqu.models.multitask import MultiTaskBart
 from medqu.models.network import Network
+from medqu.models.protocols import FitsWithoutGradients
 from medqu.models.systems import build_network, build_tokenizer
 from medqu.progress import console, progress_bar
 from medqu.training import run_folder
@@ -30,7 +31,7 @@ from storage.errors import InputError
 
 
 def train(recipe: Recipe, folder: Path) -> None:
-    """Train into `folder`, which then holds the best model on dev. A stopped run goes on."""
+    """Train into `folder`, which then holds the best model on dev. A stopped run resumes."""
     if run_folder.check_folder(folder, recipe):
         console.print(f"{folder} already holds this recipe's finished run.")
     else:
@@ -42,7 +43,9 @@ class Run:
 
     def __init__(self, recipe: Recipe, folder: Path) -> None:
         self.recipe, self.folder, settings = recipe, folder, recipe.training
-        device = choose_device()
+        device, fallback = find_device()
+        if fallback:
+            console.print(fallback)
         self.bf16 = settings.precision == "bf16" or (
             settings.precision == "auto" and has_fast_bf16(device)
         )
@@ -66,15 +69,15 @@ class Run:
         """An untrained network, or the trained one that the recipe starts from."""
         architecture, settings = self.recipe.model, self.recipe.training
         if not settings.start_from:
-            return build_network(architecture, settings.dropout, self._vocabulary())
+            return build_network(architecture, settings.dropout, self._vocabulary(), self.tokenizer)
         start = model_folder(settings.start_from)
         saved, own = read_config(start), pinned(architecture)
-        if unlike := [key for key, value in saved.model if value != getattr(own, key)]:
+        if different := [key for key, value in saved.model if value != getattr(own, key)]:
             raise InputError(
-                f"{settings.start_from} has another {unlike[0]} than this recipe; "
+                f"{settings.start_from} has another {different[0]} than this recipe; "
                 f"use the recipe that trained it."
             )
-        model = build_network(architecture, settings.dropout, saved.vocabulary)
+        model = build_network(architecture, settings.dropout, saved.vocabulary, self.tokenizer)
         load_weights(model, start)
         return model
 
@@ -93,18 +96,19 @@ class Run:
         with ExitStack() as stack:
             if self.accelerator.is_main_process:
                 run_folder.start_folder(self.folder, self.recipe)
-                self._board = TensorBoardLog(self.folder)
-                stack.callback(self._board.close)
+                self._tensorboard = TensorBoardLog(self.folder)
+                stack.callback(self._tensorboard.close)
             self._save()
-            if self.trained:
-                self._descend()
+            if isinstance(self.model, FitsWithoutGradients):
+                self._fit(self.model)
             else:
-                self._fit()
+                self._train_epochs()
+            self._write_log()
         if self.accelerator.is_main_process:
             (self.folder / run_folder.STATE_FILE).unlink()
         self.accelerator.end_training()
 
-    def _descend(self) -> None:
+    def _train_epochs(self) -> None:
         settings, state = self.recipe.training, self.state
         per_epoch = self.steps // settings.epochs
         last_step = min(self.steps, settings.max_updates or self.steps)
@@ -119,16 +123,19 @@ class Run:
                     if state.step % settings.save_every == 0 and state.step % per_epoch:
                         self._save()
                 if epoch >= min(settings.select_from_epoch, last_epoch):
-                    self._select(epoch)
-                self._save()
+                    self._validate(epoch)
+                # The state of a fully trained BART-large is 7 GB, too much to write each epoch.
+                if state.step % settings.save_every == 0:
+                    self._save()
+                else:
+                    self._write_log()
 
-    def _fit(self) -> None:
+    def _fit(self, model: FitsWithoutGradients) -> None:
         """A system with no gradients learns from all its pairs at once."""
         pairs = self.data.train.augmented(self.recipe.data, Random(self.recipe.training.seed), True)
         examples = entailment_examples(pairs.entailment, self.tokenizer)
-        self.model.fit([e.source for e in examples], [e.target for e in examples])
-        self._select(1)
-        self._save()
+        model.fit([e.source for e in examples], [e.target for e in examples])
+        self._validate(1)
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.bf16)
@@ -148,7 +155,9 @@ class Run:
             if term is None:
                 break
             name, weight, value = term
-            self.accelerator.backward(weight * value)
+            # Not accelerate's backward, which would apply the launcher's fp16 loss scaling and
+            # gradient accumulation. The recipe alone decides those.
+            (weight * value).backward()
             totals[TERMS.index(name)] += value.detach()
         if processes > 1:
             self._sum_gradients()
@@ -163,18 +172,19 @@ class Run:
         self.state.log.append({"step": step + 1} | {n: round(v, 5) for n, v in losses if v})
 
     def _sum_gradients(self) -> None:
-        """Processes make different numbers of passes, so they meet once, after the last.
+        """Sum over the processes once, since they run different numbers of micro-batches.
 
         A weight that no process used keeps no gradient, so that the optimizer leaves it alone.
         """
         parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in self.trained]
         used = parts[0].new_tensor([weight.grad is not None for weight in self.trained])
         total = self.accelerator.reduce(torch.cat([part.flatten() for part in (*parts, used)]))
-        *sums, users = total.split([part.numel() for part in (*parts, used)])
-        for weight, gradient, count in zip(self.trained, sums, users.tolist(), strict=True):
+        *sums, use_counts = total.split([part.numel() for part in (*parts, used)])
+        for weight, gradient, count in zip(self.trained, sums, use_counts.tolist(), strict=True):
             weight.grad = gradient.view_as(weight) if count else None
 
-    def _select(self, epoch: int) -> None:
+    def _validate(self, epoch: int) -> None:
+        """Score the model on dev, and save it if it is the best so far."""
         if not self.accelerator.is_main_process:
             return
         self.model.eval()
@@ -208,4 +218,9 @@ class Run:
     def _save(self) -> None:
         if self.accelerator.is_main_process:
             run_folder.save_state(self.folder, self.state, self.model, self.optimizer)
-            self._board.follow(self.state.log)
+        self._write_log()
+
+    def _write_log(self) -> None:
+        if self.accelerator.is_main_process:
+            run_folder.write_log(self.folder, self.state.log)
+            self._tensorboard.follow(self.state.log)

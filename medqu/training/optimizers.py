@@ -22,8 +22,8 @@ def learning_rate(step: int, steps: int, settings: Training) -> float:
     """A linear rise, then a linear fall towards zero; `step` counts from 0."""
     if settings.optimizer == "adagrad":  # which slows down by itself
         return settings.learning_rate
-    rising = max(1, round(settings.warmup * steps))
-    share = min((step + 1) / rising, (steps - step) / (steps - rising + 1))
+    warmup_steps = max(1, round(settings.warmup * steps))
+    share = min((step + 1) / warmup_steps, (steps - step) / (steps - warmup_steps + 1))
     if (last := settings.max_updates) and last < steps:
         share *= min(1, (last - step) / (_COOLDOWN * last))
     return settings.learning_rate * share

@@ -60,8 +60,12 @@ def save_state(
         tensors |= {f"optimizer/{number}/{name}": value for name, value in moments.items()}
     with replacing(folder / STATE_FILE) as scratch:
         save_file(tensors, scratch, metadata={"state": json.dumps(asdict(state))})
+
+
+def write_log(folder: Path, log: list[dict[str, Any]]) -> None:
+    """Write the log so far. After a resume it goes on from the saved state's copy."""
     with replacing(folder / LOG_FILE) as scratch:
-        scratch.write_text("".join(json.dumps(line) + "\n" for line in state.log), "utf-8")
+        scratch.write_text("".join(json.dumps(line) + "\n" for line in log), "utf-8")
 
 
 def resume_state(

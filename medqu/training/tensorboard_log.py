@@ -10,7 +10,7 @@ FOLDER = "tensorboard"
 
 
 class TensorBoardLog:
-    """Follows the log as it is saved. A resumed run writes it afresh, so no step comes twice."""
+    """Mirrors the log. A resumed run rewrites all events, so that no step appears twice."""
 
     def __init__(self, run: Path) -> None:
         for stale in (run / FOLDER).glob("events.*"):

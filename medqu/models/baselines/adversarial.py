@@ -16,7 +16,7 @@ _ADAPTED = ["query", "key", "value", "dense"]
 REVERSAL = 0.05  # how strongly the encoder works against the discriminator
 
 
-class _Reversed(torch.autograd.Function):
+class _GradientReversal(torch.autograd.Function):
     """The identity, with a gradient that points the other way (Ganin and Lempitsky 2015)."""
 
     @staticmethod
@@ -29,7 +29,7 @@ class _Reversed(torch.autograd.Function):
 
 
 class AdversarialBert(Network):
-    """One encoder and a head for each task. The encoder learns to hide which task a pair is of."""
+    """One encoder and a head for each task. The encoder learns to hide a pair's task."""
 
     def __init__(self, bert: BertModel, separator: int, architecture: Architecture) -> None:
         super().__init__(architecture)
@@ -43,8 +43,8 @@ class AdversarialBert(Network):
         """The state at each pair's first token."""
         ids, attention_mask = self.padded(pairs, self.bert.config.pad_token_id)
         separators = (ids == self._separator).long()
-        second = (separators.cumsum(dim=1) > separators).long()
-        states = self.bert(input_ids=ids, attention_mask=attention_mask, token_type_ids=second)
+        segments = (separators.cumsum(dim=1) > separators).long()
+        states = self.bert(input_ids=ids, attention_mask=attention_mask, token_type_ids=segments)
         return states.last_hidden_state[:, 0]
 
     def entailment_logits(self, pairs: Tokens) -> Tensor:
@@ -57,8 +57,8 @@ class AdversarialBert(Network):
         return self._loss(self.answer_head, pairs, labels)
 
     def discriminator_loss(self, features: Tensor, is_rqe: bool) -> Tensor:
-        guesses = self.discriminator(_Reversed.apply(features))[:, 0].float()
-        return binary_cross_entropy(guesses, [is_rqe] * len(guesses))
+        logits = self.discriminator(_GradientReversal.apply(features))[:, 0].float()
+        return binary_cross_entropy(logits, [is_rqe] * len(logits))
 
     def _loss(self, head: nn.Linear, pairs: Tokens, labels: Sequence[bool]) -> Tensor:
         features = self.encode(pairs)

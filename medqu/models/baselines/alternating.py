@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import BartForConditionalGeneration
 
-from medqu.models.adapters import twin
+from medqu.models.adapters import copy_stack
 from medqu.models.config import Architecture
 from medqu.models.multitask import MultiTaskBart
 from medqu.models.sharing import squared_distance
@@ -24,7 +24,7 @@ class PasunuruBart(MultiTaskBart):
     ) -> None:
         super().__init__(bart, None, architecture, prompt)
         tasks = architecture.auxiliary_tasks
-        self.encoders = nn.ModuleDict({task: twin(bart.model.encoder) for task in tasks})
+        self.encoders = nn.ModuleDict({task: copy_stack(bart.model.encoder) for task in tasks})
 
     def generation_nll(
         self, task: str, sources: Tokens, targets: Tokens, label_smoothing: float
@@ -43,7 +43,9 @@ class GuoBart(PasunuruBart):
         self, bart: BartForConditionalGeneration, architecture: Architecture, prompt: Sequence[int]
     ) -> None:
         super().__init__(bart, architecture, prompt)
-        self.decoders = nn.ModuleDict({task: twin(bart.model.decoder) for task in self.encoders})
+        self.decoders = nn.ModuleDict(
+            {task: copy_stack(bart.model.decoder) for task in self.encoders}
+        )
 
     def _decoder(self, task: str) -> nn.Module:
         return self.decoders[task]
@@ -52,8 +54,8 @@ class GuoBart(PasunuruBart):
         """Each auxiliary task's squared distance from the summarizer."""
         own = _shared_layers(self.bart.model.encoder, self.bart.model.decoder)
         theirs = [_shared_layers(self.encoders[t], self.decoders[t]) for t in self.encoders]
-        twins = [pair for layers in theirs for pair in zip(own, layers, strict=True)]
-        return torch.stack([squared_distance(*pair) for pair in twins]).sum()
+        pairs = [pair for layers in theirs for pair in zip(own, layers, strict=True)]
+        return torch.stack([squared_distance(*pair) for pair in pairs]).sum()
 
 
 def _shared_layers(encoder: nn.Module, decoder: nn.Module) -> list[nn.Module]:

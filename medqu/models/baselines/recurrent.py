@@ -19,17 +19,17 @@ from medqu.models.config import Architecture, Decoding
 from medqu.models.network import Network
 from medqu.text.tokens import Tokens
 
-_MOST_WORDS = 50_000
-_FEWEST_PAIRS = 2  # a word of one pair alone stays unknown, or copying would never be practised
+_MAX_VOCABULARY = 50_000
+_MIN_PAIRS = 2  # rarer words stay out of the vocabulary, so that training has words to copy
 _PADDING, _UNKNOWN = 0, 1  # the rows before those of the words
-_TINY = 1e-12
+_EPSILON = 1e-12
 State = tuple[Tensor, Tensor]
 
 
 def common_words(pairs: Iterable[Sequence[int]]) -> list[str]:
     """The vocabulary of the training pairs, given each pair's tokens."""
     uses = Counter(token for pair in pairs for token in dict.fromkeys(pair) if token != END)
-    return [spelling(token) for token, n in uses.most_common(_MOST_WORDS) if n >= _FEWEST_PAIRS]
+    return [spelling(token) for token, n in uses.most_common(_MAX_VOCABULARY) if n >= _MIN_PAIRS]
 
 
 def coverage_loss(attention: Tensor) -> Tensor:
@@ -39,7 +39,7 @@ def coverage_loss(attention: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Encoded:
-    """Questions as the decoder attends to them. `rows` count on past the vocabulary."""
+    """The encoder's output. `rows` are the words' indices in the extended vocabulary."""
 
     rows: Tensor
     states: Tensor
@@ -48,7 +48,9 @@ class Encoded:
 
 
 class RecurrentSummarizer(Network):
-    """Which of the three it is follows from the architecture's `system`."""
+    """The BiLSTM, the pointer-generator, or that with coverage, by the architecture's `system`."""
+
+    prompt_length = 0
 
     def __init__(self, architecture: Architecture, vocabulary: Sequence[str], dropout: float):
         super().__init__(architecture)
@@ -69,13 +71,13 @@ class RecurrentSummarizer(Network):
         self.coverage = nn.Linear(1, hidden, bias=False) if covers else None
 
     def summary_nll(self, chqs: Tokens, faqs: Tokens, label_smoothing: float = 0.0) -> Tensor:
-        """With the coverage loss added, where there is one. Labels are never smoothed."""
-        extras = [self._extra_rows(chq) for chq in chqs]
+        """The NLL, plus the coverage loss if the system has one. Labels are never smoothed."""
+        extras = [self._copy_rows(chq) for chq in chqs]
         encoded = self._encode(chqs, extras)
-        targets, attention_mask = self._looked_up(faqs, extras)
+        targets, attention_mask = self._word_rows(faqs, extras)
         inputs = functional.pad(targets[:, :-1], (1, 0), value=self._rows[END])
         probabilities, attention, _ = self._decode(encoded, inputs, encoded.start)
-        losses = -probabilities.gather(2, targets[..., None])[..., 0].clamp(min=_TINY).log()
+        losses = -probabilities.gather(2, targets[..., None])[..., 0].clamp(min=_EPSILON).log()
         if self.coverage is not None:
             losses = losses + coverage_loss(attention)
         return losses[attention_mask].sum()
@@ -84,29 +86,29 @@ class RecurrentSummarizer(Network):
         return [self._search(chq, decoding) for chq in chqs]
 
     def _search(self, chq: Sequence[int], decoding: Decoding) -> list[int]:
-        extra = self._extra_rows(chq)
+        extra = self._copy_rows(chq)
         encoded, tokens = self._encode([chq], [extra]), [*self._tokens, *extra]
         search, state = BeamSearch([END], END, decoding, BEAM_MARGIN), encoded.start
-        covered = encoded.keys.new_zeros(1, len(chq))
+        coverage = encoded.keys.new_zeros(1, len(chq))
         while live := search.live:
             parents = [hypothesis.parent for hypothesis in live]
-            inputs, _ = self._looked_up([h.tokens[-1:] for h in live], [extra] * len(live))
-            state, covered = (state[0][:, parents], state[1][:, parents]), covered[parents]
-            probabilities, attention, state = self._decode(encoded, inputs, state, covered)
-            covered = covered + attention[:, 0]
-            scores = probabilities[:, 0, : len(tokens)].clamp(min=_TINY).log()
+            inputs, _ = self._word_rows([h.tokens[-1:] for h in live], [extra] * len(live))
+            state, coverage = (state[0][:, parents], state[1][:, parents]), coverage[parents]
+            probabilities, attention, state = self._decode(encoded, inputs, state, coverage)
+            coverage = coverage + attention[:, 0]
+            scores = probabilities[:, 0, : len(tokens)].clamp(min=_EPSILON).log()
             scores[:, [_PADDING, _UNKNOWN]] = -torch.inf
             best, rows = scores.topk(min(options_needed(decoding), len(tokens) - 2))
             words = [[tokens[row] for row in own] for own in rows.tolist()]
             search.advance(words, best.tolist())
         return search.best
 
-    def _extra_rows(self, chq: Sequence[int]) -> dict[int, int]:
-        """A row for each unknown word that could be copied from this question."""
+    def _copy_rows(self, chq: Sequence[int]) -> dict[int, int]:
+        """The extended vocabulary: an index for each unknown word that could be copied."""
         unknown = dict.fromkeys(t for t in chq if t not in self._rows and self.switch is not None)
         return {token: row for row, token in enumerate(unknown, start=len(self._tokens))}
 
-    def _looked_up(self, texts: Tokens, extras: list[dict[int, int]]) -> tuple[Tensor, Tensor]:
+    def _word_rows(self, texts: Tokens, extras: list[dict[int, int]]) -> tuple[Tensor, Tensor]:
         rows = [
             [self._rows.get(token) or extra.get(token, _UNKNOWN) for token in text]
             for text, extra in zip(texts, extras, strict=True)
@@ -117,7 +119,7 @@ class RecurrentSummarizer(Network):
         return self.dropout(self.embedding(rows.masked_fill(rows >= len(self._tokens), _UNKNOWN)))
 
     def _encode(self, chqs: Tokens, extras: list[dict[int, int]]) -> Encoded:
-        rows, attention_mask = self._looked_up(chqs, extras)
+        rows, attention_mask = self._word_rows(chqs, extras)
         packed = pack_padded_sequence(
             self._embedded(rows), attention_mask.sum(dim=1).cpu(), True, False
         )
@@ -127,30 +129,30 @@ class RecurrentSummarizer(Network):
         return Encoded(rows, states, self.key(states), (first.contiguous(), memory.contiguous()))
 
     def _decode(
-        self, encoded: Encoded, inputs: Tensor, state: State, covered: Tensor | None = None
+        self, encoded: Encoded, inputs: Tensor, state: State, coverage: Tensor | None = None
     ) -> tuple[Tensor, Tensor, State]:
         """Each step's probabilities and attention. One question may serve many rows of inputs."""
         embedded = self._embedded(inputs)
         outputs, state = self.decoder(embedded, state)
-        attention = self._attend(encoded, self.query(outputs), covered)
+        attention = self._attend(encoded, self.query(outputs), coverage)
         features = self.dropout(torch.cat([outputs, attention @ encoded.states], dim=2))
         probabilities = self.output(self.mix(features)).float().softmax(dim=2)
         if self.switch is not None:
-            generating = self.switch(torch.cat([features, embedded], dim=2)).float().sigmoid()
-            probabilities = functional.pad(generating * probabilities, (0, encoded.rows.shape[1]))
+            p_gen = self.switch(torch.cat([features, embedded], dim=2)).float().sigmoid()
+            probabilities = functional.pad(p_gen * probabilities, (0, encoded.rows.shape[1]))
             sources = encoded.rows[:, None].expand_as(attention)
-            probabilities = probabilities.scatter_add(2, sources, (1 - generating) * attention)
+            probabilities = probabilities.scatter_add(2, sources, (1 - p_gen) * attention)
         return probabilities, attention, state
 
-    def _attend(self, encoded: Encoded, queries: Tensor, covered: Tensor | None) -> Tensor:
+    def _attend(self, encoded: Encoded, queries: Tensor, coverage: Tensor | None) -> Tensor:
         """Bahdanau's attention, as [row, step, word of the question]."""
         padding, steps = encoded.rows == _PADDING, []
-        covered = torch.zeros_like(padding, dtype=torch.float32) if covered is None else covered
+        coverage = torch.zeros_like(padding, dtype=torch.float32) if coverage is None else coverage
         for query in queries.unbind(dim=1):
             features = encoded.keys + query[:, None]
             if self.coverage is not None:
-                features = features + self.coverage(covered[..., None])
+                features = features + self.coverage(coverage[..., None])
             energies = self.energy(features.tanh())[..., 0].float()
             steps.append(energies.masked_fill(padding, -torch.inf).softmax(dim=1))
-            covered = covered + steps[-1]
+            coverage = coverage + steps[-1]
         return torch.stack(steps, dim=1)

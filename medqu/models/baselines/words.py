@@ -1,7 +1,7 @@
 """Whole words as tokens, for the systems that have no pretrained base.
 
-A word's id is its own UTF-8 bytes read as a number. So a word outside any vocabulary can be copied
-into a summary, and nothing has to remember it.
+A word's id is its own UTF-8 bytes read as a number. So a word outside the vocabulary can be copied
+into a summary without a table of such words.
 """
 
 import re

@@ -95,7 +95,7 @@ def test_coverage_loss_by_hand():
 
 
 @pytest.mark.parametrize(
-    ("system", "chances", "covered"),
+    ("system", "probabilities", "covered"),
     [
         # Each of 4 rows (padding, unknown, the end, "is") has 1/4 when generating, and each of the
         # question's 4 tokens (zika, is, zika, the end) 1/4 when copying. The switch stands at 1/2.
@@ -105,12 +105,12 @@ def test_coverage_loss_by_hand():
     ],
 )
 @torch.no_grad()
-def test_likelihood_of_a_blank_network_by_hand(system, chances, covered):
+def test_likelihood_of_a_blank_network_by_hand(system, probabilities, covered):
     model, words = build(system, vocabulary=["is"], hidden_size=4), WordTokenizer()
     for weight in model.parameters():
         weight.zero_()
     loss = model.summary_nll([words.question("zika is zika")], [words.summary("zika is absent")])
-    assert float(loss) == pytest.approx(-math.log(math.prod([*chances, 1 / 4])) + covered)
+    assert float(loss) == pytest.approx(-math.log(math.prod([*probabilities, 1 / 4])) + covered)
 
 
 @pytest.mark.parametrize("system", ["seq2seq", "pointer-generator", "coverage"])

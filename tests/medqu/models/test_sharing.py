@@ -89,8 +89,10 @@ def test_an_nli_base_starts_with_its_own_entailment_probability(tiny_nli_base):
     from transformers import BartForSequenceClassification
 
     model, rows = build(tiny_nli_base).eval(), [[0, 9, 8, 2, 2, 7, 2], [0, 11, 2, 2, 12, 2]]
-    ids, real = model.pad(rows)
-    theirs = BartForSequenceClassification.from_pretrained(tiny_nli_base)(ids, real).logits
+    ids, attention_mask = model.pad(rows)
+    theirs = BartForSequenceClassification.from_pretrained(tiny_nli_base)(
+        ids, attention_mask
+    ).logits
     assert model.entailment_logits(rows).sigmoid() == pytest.approx(
         theirs.softmax(1)[:, 2], abs=1e-6
     )

@@ -18,9 +18,10 @@ from medqu.models.adapters import merge_adapters
 from medqu.models.checkpoint import load_model, save_model
 from medqu.models.config import ModelConfig
 from medqu.models.systems import build_network, build_tokenizer
+from medqu.training import run_folder
 from medqu.training.batches import epoch_batches
 from medqu.training.dataset import read_dataset
-from medqu.training.loop import train
+from medqu.training.loop import Run, train
 from medqu.training.objective import loss_terms
 from medqu.training.optimizers import learning_rate
 from medqu.training.recipe import RECIPES, Recipe, Training
@@ -49,16 +50,17 @@ def test_loss_is_equation_1_however_the_batch_is_divided(tiny_recipe):
     )
     model, (batch, *_) = first_batches(recipe)
     # transformers' own mean loss per token, with the two prompt tokens masked; and BCE by formula.
-    (ids, real), (targets, written) = (
+    (ids, attention_mask), (targets, target_mask) = (
         model.pad([getattr(e, part) for e in batch.summaries]) for part in ("source", "target")
     )
-    labels = targets.masked_fill(~written, -100)
+    labels = targets.masked_fill(~target_mask, -100)
     labels[:, :2] = -100
     inputs = model.bart.prepare_decoder_input_ids_from_labels(targets)
-    nll = model.bart(ids, real, decoder_input_ids=inputs, labels=labels).loss.item()
-    chances = [model.entailment_logits([e.source]).sigmoid().item() for e in batch.entailment]
+    nll = model.bart(ids, attention_mask, decoder_input_ids=inputs, labels=labels).loss.item()
+    probabilities = [model.entailment_logits([e.source]).sigmoid().item() for e in batch.entailment]
     bce = [
-        -math.log(p if e.target else 1 - p) for p, e in zip(chances, batch.entailment, strict=True)
+        -math.log(p if e.target else 1 - p)
+        for p, e in zip(probabilities, batch.entailment, strict=True)
     ]
     for processes in (1, 3):
         terms = [
@@ -233,6 +235,48 @@ def test_no_folder_is_overwritten(tiny_recipe, tiny_model, tmp_path):
         with pytest.raises(InputError, match="use a new folder"):
             train(Recipe.read(tiny_recipe), folder)
     assert (tiny_model / "weights.safetensors").read_bytes() == before
+
+
+def test_a_launchers_fp16_setting_scales_no_gradient(tiny_recipe, tmp_path):
+    def gradient_norm(launched):
+        run, norms = Run(Recipe.read(tiny_recipe, ["clip_norm=1e9"]), tmp_path), []
+        if launched:  # as `accelerate launch --mixed_precision fp16` leaves it on a GPU
+            run.accelerator.scaler = torch.amp.GradScaler("cpu")
+        run.optimizer.register_step_pre_hook(
+            lambda *_: norms.extend(w.grad.norm().item() for w in run.trained if w.grad is not None)
+        )
+        run.update(epoch_batches(run.data, run.recipe, run.tokenizer, 1)[0])
+        return math.hypot(*norms)
+
+    assert gradient_norm(launched=True) == gradient_norm(launched=False) > 0
+
+
+def test_the_state_is_saved_by_updates_and_not_after_every_epoch(
+    tiny_recipe, tmp_path, monkeypatch
+):
+    steps, save = [], run_folder.save_state
+    monkeypatch.setattr(run_folder, "save_state", lambda *a: steps.append(a[1].step) or save(*a))
+    train(Recipe.read(tiny_recipe, ["epochs=7", "save_every=10", "select_from_epoch=7"]), tmp_path)
+    assert steps == [0, 10, 20]  # an epoch is four updates
+    assert [line["step"] for line in log_of(tmp_path) if "step" in line] == list(range(1, 29))
+    assert log_of(tmp_path)[-1]["epoch"] == 7
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+@pytest.mark.parametrize("precision", ["fp32", "auto"])
+def test_cuda_trains_as_the_cpu_does_whatever_the_launcher_says(tiny_recipe, tmp_path, precision):
+    settings = ["dropout=0", "epochs=3", "select_from_epoch=3", "learning_rate=0.002"]
+    train(Recipe.read(tiny_recipe, settings), tmp_path / "cpu")
+    changes = [f"--set={s}" for s in (*settings, f"precision={precision}")]
+    subprocess.run(
+        [*MEDQU, "train", tiny_recipe, "--output", tmp_path / "cuda", *changes],
+        env=os.environ | {"MEDQU_DEVICE": "cuda", "ACCELERATE_MIXED_PRECISION": "fp16"},
+        check=True,
+    )
+    cpu, cuda = ([x["nll"] for x in log_of(tmp_path / d) if "nll" in x] for d in ("cpu", "cuda"))
+    assert cuda == pytest.approx(cpu, rel=0.03)
+    assert len(medqu.load(tmp_path / "cuda").summarize(["gout?"])) == 1
 
 
 def test_schedule_rises_then_falls():

@@ -1,0 +1,18 @@
+"""Decoding settings as transformers' `generate` takes them."""
+
+from transformers import GenerationConfig
+
+from medqu.models.config import Decoding
+
+
+def generation_config(decoding: Decoding, **token_ids: object) -> GenerationConfig:
+    """To replace a model's own settings, which may be for news: 56 tokens at least, in BART-CNN."""
+    beam_search = {"length_penalty": decoding.length_penalty, "early_stopping": True}
+    return GenerationConfig(
+        num_beams=decoding.beams,
+        min_new_tokens=decoding.min_tokens,
+        max_new_tokens=decoding.max_tokens,
+        no_repeat_ngram_size=decoding.no_repeat_ngram,
+        **token_ids,
+        **(beam_search if decoding.beams > 1 else {}),
+    )
