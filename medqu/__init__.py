@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "load"]
 
 
-def load(model: str | Path = "mtl") -> "Pipeline":
-    """`mtl`, `baseline`, or a folder written by `medqu train`."""
+def load(model: str | Path = "mtl", prompt: str | None = None) -> "Pipeline":
+    """`mtl`, `baseline`, a model's folder, or a sequence-to-sequence model on huggingface.co.
+
+    `prompt` is for a model that MedQU did not train: text before, or around, `{question}`.
+    """
     from medqu.pipeline import Pipeline
 
-    return Pipeline(model)
+    return Pipeline(model, prompt=prompt)

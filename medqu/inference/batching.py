@@ -44,18 +44,18 @@ class Pooled(Generic[Output]):
     """
 
     def __init__(
-        self, run: Callable[[Tokens], Sequence[Output]], turn: threading.Lock, max_tokens: int
+        self, run: Callable[[Tokens], Sequence[Output]], lock: threading.Lock, max_tokens: int
     ) -> None:
-        self._run, self._turn, self._max_tokens = run, turn, max_tokens
+        self._run, self._lock, self._max_tokens = run, lock, max_tokens
         self._waiting: deque[tuple[Tokens, Future[list[Output]]]] = deque()
 
     def __call__(self, rows: Tokens) -> list[Output]:
-        own: Future[list[Output]] = Future()
-        self._waiting.append((rows, own))
-        with self._turn:
-            if not own.done():
+        result: Future[list[Output]] = Future()
+        self._waiting.append((rows, result))
+        with self._lock:
+            if not result.done():
                 self._serve([self._waiting.popleft() for _ in range(len(self._waiting))])
-        return own.result()
+        return result.result()
 
     def _serve(self, calls: list[tuple[Tokens, Future[list[Output]]]]) -> None:
         try:

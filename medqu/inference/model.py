@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from medqu.inference.batching import Pooled, map_batches
-from medqu.inference.device import choose_device
+from medqu.inference.loading import open_model
 from medqu.inference.results import Summary, Verdict
-from medqu.inference.runtimes import open_runtime
 from medqu.inference.urgency import urgency
-from medqu.models.config import model_folder, read_config
 from medqu.notices import NOT_ENGLISH
 from medqu.progress import console
 from medqu.text.language import is_foreign
@@ -21,20 +19,31 @@ Advance = Callable[[int], None] | None  # called with the number of inputs just 
 
 
 class Model:
-    """A shipped or trained model on the best device at hand. Threads may share one."""
+    """A shipped, trained or outside model on the best device at hand. Threads may share one."""
 
-    def __init__(self, model: str | Path, report: Callable[[str], None] = console.print) -> None:
-        self.folder = model_folder(model)
-        self.name = self.folder.resolve().name
-        self.config = read_config(self.folder)
-        self.device = choose_device()
-        self.runtime, self.precision = open_runtime(self.folder, self.device, report)
-        self.tokenizer = self.runtime.tokenizer
-        turn, size = threading.Lock(), self.runtime.batch_tokens
+    def __init__(
+        self,
+        model: str | Path,
+        report: Callable[[str], None] = console.print,
+        prompt: str | None = None,
+    ) -> None:
+        self._loaded = loaded = open_model(model, prompt, report)
+        self.name, self.folder, self.config = loaded.name, loaded.folder, loaded.config
+        self.runtime, self.tokenizer = loaded.runtime, loaded.runtime.tokenizer
+        self.device, self.precision = loaded.backend.device, loaded.backend.precision
+        self.fallback = loaded.backend.fallback  # why the GPU, or its fast path, is not used
+        if self.fallback:
+            report(self.fallback)
+        lock, size = threading.Lock(), self.runtime.batch_tokens
         self._generate = Pooled(
-            lambda b: self.runtime.generate(b, self.config.decoding), turn, size
+            lambda b: self.runtime.generate(b, self.config.decoding), lock, size
         )
-        self._logits = Pooled(self.runtime.entailment_logits, turn, size)
+        self._logits = Pooled(self.runtime.entailment_logits, lock, size)
+
+    @property
+    def signature(self) -> str:
+        """Everything that this model's results depend on: weights, decoding, runtime and prompt."""
+        return self._loaded.signature
 
     def summarize(self, texts: Iterable[str], advance: Advance = None) -> list[Summary]:
         """Each question's summary. An empty or overlong question raises InputError."""

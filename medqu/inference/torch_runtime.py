@@ -1,29 +1,44 @@
 """Predicting with a torch network as it is: in training, for baselines, and as the reference."""
 
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import torch
+from torch import nn
 
 from medqu.inference.batching import Output
 from medqu.models.config import Decoding
-from medqu.models.network import Network
+from medqu.models.protocols import Classifier, Summarizer
 from medqu.text.tokens import Tokenizing, Tokens
+
+# Models take turns on the GPU. Torch allows one graph capture at a time in a process, and other
+# work on the device during a capture can invalidate it.
+GPU_LOCK = threading.RLock()
 
 
 class TorchRuntime:
     """Token ids in; generated ids or entailment logits out."""
 
-    def __init__(self, model: Network, tokenizer: Tokenizing) -> None:
+    def __init__(self, model: nn.Module, tokenizer: Tokenizing) -> None:
         self.model, self.tokenizer = model, tokenizer
-        self.batch_tokens = 1024 if next(model.parameters()).device.type == "cpu" else 16_384
+        on_cpu = next(model.parameters()).device.type == "cpu"
+        self.batch_tokens = 1024 if on_cpu else 16_384
+        self._lock = nullcontext() if on_cpu else GPU_LOCK
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """The best summary of each question."""
-        return halving(lambda rows: self.model.generate(rows, decoding), chqs)
+        model = self.model
+        assert isinstance(model, Summarizer)
+        with self._lock:
+            return halving(lambda rows: model.generate(rows, decoding), chqs)
 
     def entailment_logits(self, pairs: Tokens) -> list[float]:
         """The uncalibrated logit of each pair."""
-        return halving(lambda rows: self.model.entailment_logits(rows).tolist(), pairs)
+        model = self.model
+        assert isinstance(model, Classifier)
+        with self._lock:
+            return halving(lambda rows: model.entailment_logits(rows).tolist(), pairs)
 
 
 def halving(run: Callable[[Tokens], Sequence[Output]], rows: Tokens) -> list[Output]:

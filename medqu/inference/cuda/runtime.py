@@ -1,5 +1,6 @@
 """Summarizing on a GPU, with a static cache and CUDA graphs."""
 
+import math
 from functools import lru_cache, partial
 
 import torch
@@ -11,9 +12,11 @@ from medqu.models.config import Decoding
 from medqu.models.multitask import MultiTaskBart
 from medqu.text.tokens import Tokenizing, Tokens
 
-_MOST_QUESTIONS = 64  # at once; their cache is about 1 GB for BART-large
+_MAX_QUESTIONS = 64  # at once; their cache is about 1 GB for BART-large
 _SHORTEST_SOURCE = 128
-_SHAPES_KEPT = 6
+# The graphs for one or two questions are small and kept apart, so that no file job evicts them.
+# Those are eight shapes (sources of 128 to 1,024 tokens) for each way of decoding.
+_FEW_QUESTIONS, _SMALL_GRAPHS_KEPT, _LARGE_GRAPHS_KEPT = 2, 16, 4
 
 
 class CudaRuntime(TorchRuntime):
@@ -25,42 +28,51 @@ class CudaRuntime(TorchRuntime):
         super().__init__(model, tokenizer)
         self._bart, self._pad, self._margin = model.bart, model.pad, margin
         self._prompt = model.start
-        self._step = lru_cache(_SHAPES_KEPT)(partial(StaticStep, model.bart))
-        self._most = _MOST_QUESTIONS
+        self._small_step = lru_cache(_SMALL_GRAPHS_KEPT)(partial(StaticStep, model.bart))
+        self._large_step = lru_cache(_LARGE_GRAPHS_KEPT)(partial(StaticStep, model.bart))
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
-        """The best summary of each question."""
+        """The best summary of each question. Lack of memory shrinks only this call's batches."""
+        batch_size = _MAX_QUESTIONS
 
         def run(rows: Tokens) -> list[list[int]]:
+            nonlocal batch_size
             try:
                 return self._search(rows, decoding)
             except torch.OutOfMemoryError:
-                self._step.cache_clear()
-                self._most = max(1, len(rows) // 2)
+                self._large_step.cache_clear()
+                if len(rows) <= _FEW_QUESTIONS:
+                    self._small_step.cache_clear()
+                batch_size = max(1, len(rows) // 2)
                 raise
 
         summaries: list[list[int]] = []
-        while rows := chqs[len(summaries) : len(summaries) + self._most]:
-            summaries += halving(run, rows)
+        with self._lock:
+            while rows := chqs[len(summaries) : len(summaries) + batch_size]:
+                summaries += halving(run, rows)
         return summaries
 
     def _search(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         config, beams, prompt = self._bart.config, decoding.beams, self._prompt
         ids, attention_mask = self._pad(chqs)
         slots, source = _power_of_two(len(chqs)), max(_SHORTEST_SOURCE, _power_of_two(ids.shape[1]))
-        steps = -(-(len(prompt) + decoding.max_tokens) // 16) * 16  # attention kernels like this
+        steps = 16 * math.ceil((len(prompt) + decoding.max_tokens) / 16)  # aligned for the kernels
         options = min(options_needed(decoding), config.vocab_size)
-        step = self._step(slots, beams, source, steps, options)
-        step.read(self._bart.model.encoder(ids, attention_mask).last_hidden_state, attention_mask)
+        cached_step = self._small_step if slots <= _FEW_QUESTIONS else self._large_step
+        step = cached_step(slots, beams, source, steps, options)
+        encoded = self._bart.model.encoder(ids, attention_mask).last_hidden_state
+        step.set_questions(encoded, attention_mask)
         searches = [BeamSearch(prompt, config.eos_token_id, decoding, self._margin) for _ in chqs]
-        place, idle = 0, Hypothesis(())
+        position, idle = 0, Hypothesis(())
         while any(search.live for search in searches):
             rows = [h for s in searches for h in (s.live + [idle] * beams)[:beams]]
             rows += [idle] * (slots * beams - len(rows))
             parents = [row - row % beams + h.parent for row, h in enumerate(rows)]
-            best, scores = step([h.tokens[place] if h.tokens else 0 for h in rows], parents, place)
-            place += 1
-            if place >= len(prompt):
+            best, scores = step(
+                [h.tokens[position] if h.tokens else 0 for h in rows], parents, position
+            )
+            position += 1
+            if position >= len(prompt):
                 tokens, log_probs = best.tolist(), scores.tolist()
                 for slot, search in enumerate(searches):
                     if search.live:

@@ -64,16 +64,16 @@ def test_static_steps_write_what_transformers_writes(runtimes, decoding, device)
 
 
 def test_a_gpu_too_small_for_the_batch_still_writes_every_summary(runtimes, monkeypatch):
-    reference, read = runtimes[1], StaticStep.read
+    reference, read = runtimes[1], StaticStep.set_questions
 
-    def small(step, encoded, real):
-        if len(real) > 4:
+    def small(step, encoded, attention_mask):
+        if len(attention_mask) > 4:
             raise torch.OutOfMemoryError
-        read(step, encoded, real)
+        read(step, encoded, attention_mask)
 
     rows = [reference.tokenizer.question(question) for question in QUESTIONS]
     whole = CudaRuntime(reference.model, reference.tokenizer).generate(rows, DECODINGS[0])
-    monkeypatch.setattr(StaticStep, "read", small)
+    monkeypatch.setattr(StaticStep, "set_questions", small)
     assert CudaRuntime(reference.model, reference.tokenizer).generate(rows, DECODINGS[0]) == whole
 
 
