@@ -50,7 +50,7 @@ def reproduce(
     base: Annotated[str | None, typer.Option(help="Another BART to start from.")] = None,
     bert: Annotated[str | None, typer.Option(help="Another BERT to start from.")] = None,
 ) -> None:
-    """Rerun a table or figure of the papers. It goes on from where it stopped."""
+    """Rerun a table or figure of the papers. A stopped run resumes."""
     if int(os.environ.get("WORLD_SIZE") or 1) > 1:
         raise InputError("reproduce runs in one process; launch `medqu train` on several instead.")
     from medqu.experiments import reproduce, runs

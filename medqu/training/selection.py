@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from medqu.data.pairs import Pair
-from medqu.evaluation import metrics
+from medqu.evaluation import scorer
 from medqu.inference.batching import map_batches
 from medqu.inference.torch_runtime import TorchRuntime
 from medqu.models.config import Calibration
@@ -18,7 +18,7 @@ from medqu.training.batches import entailment_examples
 from medqu.training.dataset import Split
 from medqu.training.recipe import Recipe
 
-_FEWEST_TO_CALIBRATE = 10  # of each label
+_MIN_TO_CALIBRATE = 10  # of each label
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def score_dev(
         greedy = recipe.decoding.model_copy(update={"beams": 1})
         chqs = [tokenizer.question(pair.chq) for pair in dev.summaries]
         ids = map_batches(lambda rows: runtime.generate(rows, greedy), chqs, runtime.batch_tokens)
-        rouge = metrics.rouge([pair.faq for pair in dev.summaries], list(map(tokenizer.text, ids)))
-        measures |= {kind: float(rouge[kind].mean()) for kind in metrics.ROUGE_TYPES}
+        rouge = scorer.score_summaries(dev.summaries, list(map(tokenizer.text, ids)))
+        measures |= {str(kind): float(scores.mean()) for kind, scores in rouge.items()}
     calibration = Calibration()
     if rows := [(p, e.source) for p in dev.entailment for e in entailment_examples([p], tokenizer)]:
         pairs, sources = zip(*rows, strict=True)
@@ -54,13 +54,13 @@ def score_dev(
         used = calibration_rows(pairs, set(published) if recipe.data.negatives == "hard" else set())
         calibration = platt_scaling([logits[n] for n in used], [labels[n] for n in used])
         verdicts = [calibration.scale * logit + calibration.shift >= 0 for logit in logits]
-        measures["accuracy"] = float(metrics.accuracy(labels, verdicts)["accuracy"].mean())
+        measures["accuracy"] = float(scorer.score_verdicts(pairs, verdicts)["accuracy"].mean())
     score = weight * measures.get("rougeL", 0) + (1 - weight) * measures.get("accuracy", 0)
     return DevResult(score, measures, calibration)
 
 
 def calibration_rows(pairs: Sequence[Pair], published: Container[Pair]) -> list[int]:
-    """The published pairs without the negatives on another topic, if enough are left; else all.
+    """Rows to calibrate on: the published pairs less off-topic negatives, or all if too few.
 
     The FAQs that a user checks are on the question's topic. Easy negatives, and pairs derived as in
     training, would make the model look surer than it is on those.
@@ -74,7 +74,7 @@ def calibration_rows(pairs: Sequence[Pair], published: Container[Pair]) -> list[
 
 
 def _enough(labels: list[bool]) -> bool:
-    return min(labels.count(True), labels.count(False)) >= _FEWEST_TO_CALIBRATE
+    return min(labels.count(True), labels.count(False)) >= _MIN_TO_CALIBRATE
 
 
 def platt_scaling(logits: list[float], labels: list[bool]) -> Calibration:
