@@ -16,6 +16,9 @@ from storage.errors import InputError
 from storage.near_duplicates import QuestionIndex
 from storage.tables.writing import write_table
 
+# A public sample takes the place of a data set that the user has not downloaded.
+SAMPLE_OF = {"icliniq-sample": "icliniq"}
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -25,8 +28,13 @@ class Dataset:
     source: str
     corpus: Corpus
 
+    @property
+    def paper_name(self) -> str:
+        """The papers' data set that this one is, or is a sample of."""
+        return SAMPLE_OF.get(self.name, self.name)
+
     def scored_pairs(self, split: str, most: int | None) -> list[Pair]:
-        """Dev gives up the questions that another split has. Test gives up none."""
+        """At most `most` of a split's pairs. Dev loses the questions that another split has."""
         splits = self.corpus.splits
         pairs = splits[split]
         if split == "dev":
@@ -35,15 +43,16 @@ class Dataset:
 
 
 def open_dataset(source: str, output: Path) -> Dataset:
-    """A table is split if need be, and copied under a name that changes when its pairs do."""
+    """A corpus with published splits as it is; any other as a split copy, named by its hash."""
     corpus, public = read_corpus(source), source.lower() in READERS
-    if UNSPLIT in corpus.splits:
+    has_own_splits = UNSPLIT not in corpus.splits
+    if not has_own_splits:
         corpus = Corpus(corpus.task, seeded_splits(corpus.splits[UNSPLIT]))
     if absent := [split for split in SPLITS if not corpus.splits.get(split)]:
         raise InputError(
             f"{source} has no {absent[0]} pairs; use a data set with all three splits."
         )
-    if public:
+    if public and has_own_splits:
         return Dataset(source.lower(), source.lower(), corpus)
     rows = [(split, p.chq, p.faq, p.entails) for split in SPLITS for p in corpus.splits[split]]
     table = pd.DataFrame(rows, columns=["split", "chq", "faq", "entails"])
@@ -54,4 +63,4 @@ def open_dataset(source: str, output: Path) -> Dataset:
     )
     copy.parent.mkdir(parents=True, exist_ok=True)
     write_table(table, copy)
-    return Dataset(Path(source).name, str(copy), corpus)
+    return Dataset(source.lower() if public else Path(source).name, str(copy), corpus)

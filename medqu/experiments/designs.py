@@ -41,17 +41,19 @@ class Experiment:
     axis: str = ""  # of a figure
 
     def takes(self, dataset: Dataset) -> bool:
+        """Whether the data set is for a task that this experiment covers."""
         tasks = {"entailment" if name == _RQE else "summarization" for name in self.datasets}
         return dataset.corpus.task in tasks
 
 
 def best_lambda(dataset: Dataset) -> float:
-    """The paper's for this data set; for another, that of the paper's smallest of its task."""
+    """The paper's λ for this data set. Any other set gets MeQSum's, or RQE's for entailment."""
     like = "meqsum" if dataset.corpus.task == "summarization" else _RQE
-    return published.BEST_LAMBDA.get(dataset.name, published.BEST_LAMBDA[like])
+    return published.BEST_LAMBDA.get(dataset.paper_name, published.BEST_LAMBDA[like])
 
 
 def sources_setting(key: str, *sources: str) -> str:
+    """A --set override that names these sources."""
     return f"data.{key}={json.dumps(sources, ensure_ascii=False)}"
 
 
@@ -73,41 +75,52 @@ def _ablations(dataset: Dataset, scale: Scale) -> Design:
             Row("Hard-shared decoder", mtl, ("sharing=hard",)),
             Row("Soft-shared decoder", mtl, ("sharing=soft",)),
             Row("Task-specific decoders", mtl, ("sharing=none",)),
-            Row(_OURS, mtl),
+            Row(_METHOD, mtl),
         ]
     )
 
 
 def _summarization(dataset: Dataset, scale: Scale) -> Design:
-    baselines = {"BART": "bart", "Pasunuru et al. MTL": "pasunuru", "Guo et al. MTL": "guo"}
-    return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "paper")])
+    """The paper's main comparison, of BART with its method, gets three seeds."""
+    return _last_is_best(
+        [
+            Row("BART", "bart", seeds=(1, 2, 3)),
+            Row("Pasunuru et al. MTL", "pasunuru"),
+            Row("Guo et al. MTL", "guo"),
+            Row(_METHOD, "paper", seeds=(1, 2, 3)),
+        ]
+    )
 
 
 def _rqe(dataset: Dataset, scale: Scale) -> Design:
     baselines = {"BART": "rqe-bart", "SVM": "svm", "Adversarial BERT": "adversarial-bert"}
-    return _last_is_best([*map(Row, baselines, baselines.values()), Row(_OURS, "rqe-mtl")])
+    return _last_is_best([*map(Row, baselines, baselines.values()), Row(_METHOD, "rqe-mtl")])
 
 
 def _lambda(dataset: Dataset, scale: Scale) -> Design:
     best, mtl = best_lambda(dataset), _recipes(dataset)[1]
     values = [n / 10 for n in range(1, 10)] if scale == "paper" else sorted({0.1, best, 0.9})
-    rows = [Row(f"λ = {x}", mtl, (f"summary_weight={x}",), curve=_OURS, x=x) for x in values]
+    rows = [Row(f"λ = {x}", mtl, (f"summary_weight={x}",), curve=_METHOD, x=x) for x in values]
     chosen = rows[values.index(best)]
     return Design(rows, [(chosen, other) for other in rows if other != chosen])
 
 
 def _low_resource(dataset: Dataset, scale: Scale) -> Design:
     """Each seed draws another subset, the same one for both systems."""
-    whole = len(dataset.corpus.splits["train"])
-    whole = min(whole, Recipe.read(_recipes(dataset)[0], scale=scale).data.limit or whole)
-    sizes = [size for size in (50, 100, 500, 1000) if size < whole]
+    full_size = len(dataset.corpus.splits["train"])
+    full_size = min(
+        full_size, Recipe.read(_recipes(dataset)[0], scale=scale).data.limit or full_size
+    )
+    sizes = [size for size in (50, 100, 500, 1000) if size < full_size]
     curves = []
-    for name, recipe in zip(("BART", _OURS), _recipes(dataset), strict=True):
+    for name, recipe in zip(("BART", _METHOD), _recipes(dataset), strict=True):
         subsets = [
             Row(f"{name}, {n:,} pairs", recipe, (f"limit={n}",), (1, 2, 3, 4), name, n)
             for n in sizes
         ]
-        curves.append([*subsets, Row(f"{name}, {whole:,} pairs", recipe, curve=name, x=whole)])
+        curves.append(
+            [*subsets, Row(f"{name}, {full_size:,} pairs", recipe, curve=name, x=full_size)]
+        )
     single, multi = curves
     return Design(single + multi, list(zip(multi, single, strict=True)))
 
@@ -121,7 +134,7 @@ def _pointer_generator(dataset: Dataset, scale: Scale) -> Design:
     added = {"": (), " + clinical": ("clinical",), " + clinical + Quora": ("clinical", "quora")}
     # An epoch over the larger sets is a dozen times as long.
     fewer = ("epochs=3", "select_from_epoch=3") if scale == "cpu" else ("epochs=20",)
-    plain, pointer, covered = (
+    plain, pointer, coverage = (
         [
             Row(
                 name + suffix,
@@ -132,15 +145,15 @@ def _pointer_generator(dataset: Dataset, scale: Scale) -> Design:
         ]
         for name, recipe in systems.items()
     )
-    claims = [*zip(pointer, plain, strict=True), (covered[0], pointer[0])]
+    claims = [*zip(pointer, plain, strict=True), (coverage[0], pointer[0])]
     claims += [
-        *zip(pointer[1:], covered[1:], strict=True),
+        *zip(pointer[1:], coverage[1:], strict=True),
         *zip(pointer[1:], pointer, strict=False),
     ]
-    return Design(plain + pointer + covered, claims)
+    return Design(plain + pointer + coverage, claims)
 
 
-_OURS, _RQE = "Gradually soft MTL", "mediqa-rqe"
+_METHOD, _RQE = "Gradually soft MTL", "mediqa-rqe"
 _SUMMARIES = ("meqsum", "healthcaremagic", "icliniq")
 _ALL, _2021 = (*_SUMMARIES, _RQE), "of Mrini et al. 2021"
 EXPERIMENTS = {

@@ -1,17 +1,18 @@
-"""An experiment's results laid out for people, with the paper's figures beside ours."""
+"""An experiment's results as a report's sections, with the paper's figures beside ours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from medqu.evaluation.metrics import TITLES
 from storage.documents.sections import Section
 
-TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "accuracy": "Accuracy"}
 
-
-def sections(scores: pd.DataFrame, claims: pd.DataFrame, split: str) -> Iterator[Section]:
-    """For each data set its scores, then what became of the paper's claims."""
+def sections(
+    scores: pd.DataFrame, claims: pd.DataFrame, split: str, remarks: Mapping[str, list[str]]
+) -> Iterator[Section]:
+    """For each data set its scores and remarks, then a verdict on each of the paper's claims."""
     for name, rows in scores.groupby("dataset", sort=False):
         if rows["score"].isna().all():
             yield Section(str(name), [f"{rows['note'].iloc[0]}."])
@@ -22,7 +23,8 @@ def sections(scores: pd.DataFrame, claims: pd.DataFrame, split: str) -> Iterator
             "which leave out the variation between training seeds. Each row is one seed unless it "
             "gives a range of runs."
         )
-        yield Section(str(name), [about], systems.loc[:, (systems != "").any()], labels=1)
+        paragraphs = [about, *remarks.get(str(name), [])]
+        yield Section(str(name), paragraphs, systems.loc[:, (systems != "").any()], labels=1)
         if len(own := claims[claims["dataset"] == name]):
             table = pd.DataFrame(map(_claim, own.itertuples()))
             yield Section(f"{name}: the paper's claims", table=table, labels=2)
@@ -46,7 +48,7 @@ def _claim(claim: Any) -> dict[str, str]:
     return {
         "Claimed better": claim.better,
         "Than": claim.worse,
-        f"Lead in {TITLES[claim.measure]}": _interval(claim.difference, claim, "+"),
+        f"Difference in {TITLES[claim.measure]}": _interval(claim.difference, claim, "+"),
         "Verdict": claim.verdict,
     }
 

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medqu.experiments.layout import TITLES
+from medqu.evaluation.metrics import TITLES
 
 _BLUE, _ORANGE = "#2166ac", "#d6604d"
 
@@ -39,18 +39,18 @@ def _curves(axes: Axes, rows: pd.DataFrame) -> None:
         axes.fill_between(
             line["x"], line["ci_low"], line["ci_high"], color=colour, alpha=0.12, lw=0
         )
-    places = sorted(set(rows["x"]))
-    if places[0] > 1:
+    positions = sorted(set(rows["x"]))
+    if positions[0] > 1:
         axes.set_xscale("log")
         axes.minorticks_off()
-    axes.set_xticks(places, [f"{x:,g}" for x in places])
+    axes.set_xticks(positions, [f"{x:,g}" for x in positions])
 
 
 def _systems(axes: Axes, rows: pd.DataFrame) -> None:
-    places = range(len(rows))
-    axes.hlines(places, rows["ci_low"], rows["ci_high"], color=_BLUE)
-    axes.plot(rows["score"], places, "o", color=_BLUE, label="This run")
+    positions = range(len(rows))
+    axes.hlines(positions, rows["ci_low"], rows["ci_high"], color=_BLUE)
+    axes.plot(rows["score"], positions, "o", color=_BLUE, label="This run")
     if rows["paper"].notna().any():
-        axes.plot(rows["paper"], places, "x", color=_ORANGE, label="Paper")
-    axes.set_yticks(places, rows["system"])
+        axes.plot(rows["paper"], positions, "x", color=_ORANGE, label="Paper")
+    axes.set_yticks(positions, rows["system"])
     axes.invert_yaxis()

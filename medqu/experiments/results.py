@@ -57,8 +57,10 @@ def claim_records(
         first, second = (
             _by_run(outcomes[row], measure).mean(axis="columns") for row in (better, worse)
         )
-        lead = _estimate("difference", first - second, questions)
-        yield record | lead | {"verdict": verdict(lead["ci_low"], lead["ci_high"])}
+        difference = _estimate("difference", first - second, questions)
+        yield (
+            record | difference | {"verdict": verdict(difference["ci_low"], difference["ci_high"])}
+        )
 
 
 def verdict(low: float, high: float) -> str:

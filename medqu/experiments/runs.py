@@ -10,12 +10,11 @@ from typing import Any
 import pandas as pd
 
 from medqu.data.corpora.local_corpora import MissingCorpus
-from medqu.data.corpora.registry import read_corpus
 from medqu.data.pairs import Pair, Task
-from medqu.evaluation import evaluate, metrics
+from medqu.evaluation import scorer
 from medqu.experiments.datasets import Dataset
 from medqu.experiments.designs import Row, best_lambda, sources_setting
-from medqu.inference import row_notes
+from medqu.inference.loading import expected_signature
 from medqu.inference.model import Model
 from medqu.inference.onnx import conversion
 from medqu.models.base import UnreachableBase
@@ -24,14 +23,14 @@ from medqu.training import loop
 from medqu.training.recipe import Recipe, Scale
 from storage.files import replacing
 
-# What takes the place of a corpus or base that is not at hand, and what its row then says.
+# For an auxiliary corpus that the user has not downloaded: its substitute, and the row's note.
 _STAND_INS = {
     "snli": ("mediqa-rqe", "entailed RQE pairs for SNLI"),
     "squad": ("xquad", "XQuAD for SQuAD"),
     "rte": ("mediqa-rqe", "RQE training pairs for RTE"),
     "xsum": ("meqsum", "MeQSum for XSum"),
 }
-_BERT = "google-bert/bert-base-uncased"
+_BERT = "google-bert/bert-base-uncased"  # stands in for BioBERT
 _EPOCHS_OF_LARGE_SETS, _LARGE = 3, 10_000  # the paper gives no length of training for them
 
 
@@ -47,16 +46,17 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs rows into one output folder. The user's changes come after all others."""
+    """Runs rows into one output folder. The user's overrides win over a row's own settings."""
 
     output: Path
     scale: Scale
     overrides: Sequence[str] = ()
     bart: str | None = None
     bert: str | None = None
-    _found: dict[str, bool] = field(default_factory=dict, init=False)
+    _missing: set[str] = field(default_factory=set, init=False)  # corpora found to be absent
 
     def outcome(self, row: Row, dataset: Dataset, split: str, pairs: list[Pair]) -> Outcome:
+        """Train each of the row's seeds, and score it on these pairs."""
         try:
             trained = [self._trained(row, dataset, seed) for seed in row.seeds]
         except MissingCorpus as missing:
@@ -65,7 +65,7 @@ class Runner:
         folders, notes = [folder for folder, _ in trained], trained[0][1]
         results = [_scored(folder, dataset.corpus.task, split, pairs) for folder in folders]
         if refused := results[0]["refused"]:
-            notes.append(f"{refused} overlong pairs scored 0")
+            notes.append(f"{refused} pairs got no result and scored 0")
         return Outcome(
             [pd.DataFrame(result["scores"]) for result in results],
             "; ".join(notes),
@@ -91,54 +91,56 @@ class Runner:
         return recipe
 
     def _trained(self, row: Row, dataset: Dataset, seed: int) -> tuple[Path, list[str]]:
-        recipe = self.recipe(row, dataset)
-        changes, notes = [f"seed={recipe.training.seed + seed - 1}"], []
-        for role, source in recipe.data.auxiliary.items():
-            if source in _STAND_INS and not self._at_hand(source):
-                changes.append(f"{role}={_STAND_INS[source][0]}")
-                notes.append(_STAND_INS[source][1])
-        try:
-            return self._finished(row, self.recipe(row, dataset, *changes)), notes
-        except UnreachableBase:
-            if "biobert" not in recipe.model.base or self.bert:
-                raise
-        recipe = self.recipe(row, dataset, *changes, f"base={_BERT}")
-        return self._finished(row, recipe), [*notes, "BERT-base for BioBERT"]
+        """The run's folder, and a note on each stand-in that it needed."""
+        recipe, bert_stands_in = self.recipe(row, dataset), False
+        console.print(f"{row.label}, run {seed} of {len(row.seeds)}")
+        while True:
+            changes, notes = [f"seed={recipe.training.seed + seed - 1}"], []
+            for role, source in recipe.data.auxiliary.items():
+                if source in self._missing:
+                    changes.append(f"{role}={_STAND_INS[source][0]}")
+                    notes.append(_STAND_INS[source][1])
+            if bert_stands_in:
+                changes.append(f"base={_BERT}")
+                notes.append("BERT-base for BioBERT")
+            try:
+                return self._train(row, self.recipe(row, dataset, *changes)), notes
+            except MissingCorpus as missing:
+                if missing.name.lower() not in _STAND_INS.keys() - self._missing:
+                    raise
+                self._missing.add(missing.name.lower())
+            except UnreachableBase:
+                if bert_stands_in or "biobert" not in recipe.model.base or self.bert:
+                    raise
+                bert_stands_in = True
 
-    def _finished(self, row: Row, recipe: Recipe) -> Path:
-        settings = recipe.model_dump_json(exclude_defaults=True)
-        name = f"{row.recipe}-{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
-        console.print(f"{row.label}: runs/{name}")
+    def _train(self, row: Row, recipe: Recipe) -> Path:
+        name = f"{row.recipe}-{_short_hash(recipe.model_dump_json(exclude_defaults=True))}"
         loop.train(recipe, self.output / "runs" / name)
         return self.output / "runs" / name
 
-    def _at_hand(self, source: str) -> bool:
-        if source not in self._found:
-            try:
-                self._found[source] = bool(read_corpus(source))
-            except MissingCorpus:
-                self._found[source] = False
-        return self._found[source]
-
 
 def _scored(folder: Path, task: Task, split: str, pairs: list[Pair]) -> dict[str, Any]:
-    """Through the path that users get, once. A pair that the model cannot take scores 0."""
-    file = folder / f"scores-{split}-{len(pairs)}.json"
-    if not file.exists():
-        model = Model(folder)
-        if task == "summarization":
-            summaries, notes = row_notes.summaries_or_notes(model, [pair.chq for pair in pairs])
-            scores = metrics.rouge([pair.faq for pair in pairs], summaries)
-        else:
-            verdicts, notes = row_notes.verdicts_or_notes(model, [(p.chq, p.faq) for p in pairs])
-            said = [v.entails if v else not p.entails for v, p in zip(verdicts, pairs, strict=True)]
-            scores = metrics.accuracy([pair.entails for pair in pairs], said)
-        result = {
-            "signature": evaluate.signature(model, task),
-            "refused": sum(map(bool, notes)),
-            "scores": scores.to_dict("list"),
-        }
-        with replacing(file) as scratch:
-            scratch.write_text(json.dumps(result), "utf-8")
-        conversion.forget(folder)
-    return json.loads(file.read_bytes())
+    """The run's scores. Saved ones are reused only for the same pairs and the same signature."""
+
+    def file_for(signature: str) -> Path:
+        return folder / f"scores-{split}-{_short_hash(signature + repr(pairs))}.json"
+
+    if (saved := file_for(scorer.signature(task, expected_signature(folder)))).exists():
+        return json.loads(saved.read_bytes())
+    model = Model(folder)
+    rows = scorer.score_model(model, task, pairs)
+    signature = scorer.signature(task, model.signature)
+    result = {
+        "signature": signature,
+        "refused": int(rows["refused"].sum()),
+        "scores": rows[list(scorer.MEASURES[task])].to_dict("list"),
+    }
+    with replacing(file_for(signature)) as scratch:
+        scratch.write_text(json.dumps(result), "utf-8")
+    conversion.forget(folder)
+    return result
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

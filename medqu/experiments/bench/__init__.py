@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from medqu.evaluation import metrics
+from medqu.evaluation import scorer
 from medqu.experiments.bench.inputs import bench_pairs
 from medqu.inference.device import choose_device
 from medqu.inference.onnx import conversion
@@ -24,7 +24,7 @@ from storage.errors import InputError
 
 @contextmanager
 def timed_model(model: str | None) -> Iterator[Path]:
-    """That model's folder, or for the time being that of a random one."""
+    """The model's folder. For None, a temporary model with random weights."""
     if model is not None:
         yield model_folder(model)
         return
@@ -58,7 +58,7 @@ def run(folder: Path, questions: int) -> pd.DataFrame:
         for side in ("prepare", "medqu", *peers):
             console.print(f"Running: {side}")
             # Each side has a process to itself, so that its peak memory is its own.
-            command = [sys.executable, "-P", "-m", "medqu.experiments.bench.sides", side]
+            command = [sys.executable, "-P", "-m", "medqu.experiments.bench.worker", side]
             printed = subprocess.check_output([*command, str(folder), str(questions), scratch])
             measured[side] = json.loads(printed)
     rows = []
@@ -67,12 +67,12 @@ def run(folder: Path, questions: int) -> pd.DataFrame:
             if theirs := measured[peer]["tasks"].get(task):
                 rows += [
                     {"work": f"{task}, {name}", "peer": peer}
-                    | {"seconds": pick(ours), "peer_seconds": pick(theirs)}
-                    | {"ratio": pick(theirs) / pick(ours)}
+                    | {"seconds": statistic(ours), "peer_seconds": statistic(theirs)}
+                    | {"ratio": statistic(theirs) / statistic(ours)}
                     | {"quality": _quality(task, ours), "peer_quality": _quality(task, theirs)}
                     | {"peak_mb": measured["medqu"]["peak_mb"]}
                     | {"peer_peak_mb": measured[peer]["peak_mb"]}
-                    for name, pick in _TIMES.items()
+                    for name, statistic in _TIMES.items()
                 ]
     return pd.DataFrame(rows)
 
@@ -88,5 +88,5 @@ def _quality(task: str, side: dict[str, Any]) -> float:
     """ROUGE-L or accuracy on the timed inputs."""
     pairs = bench_pairs(task, len(side["outputs"]))
     if task == "summary":
-        return float(metrics.rouge([pair.faq for pair in pairs], side["outputs"])["rougeL"].mean())
-    return float(metrics.accuracy([p.entails for p in pairs], side["outputs"])["accuracy"].mean())
+        return float(scorer.score_summaries(pairs, side["outputs"])["rougeL"].mean())
+    return float(scorer.score_verdicts(pairs, side["outputs"])["accuracy"].mean())

@@ -24,7 +24,9 @@ def run(base: str) -> pd.DataFrame:
     recipe = Recipe.read("small", [f"base={base}", "rqe=false", "epochs=1"])
     with tempfile.TemporaryDirectory() as scratch:
         ours = Run(recipe, Path(scratch))
-        console.print("Running: transformers")  # first, while the process is as the stock one's
+        console.print(
+            "Running: transformers"
+        )  # first, before our updates change anything in the process
         theirs = _stock_seconds(ours, scratch)
         console.print("Running: medqu")
         start = time.perf_counter()

@@ -7,6 +7,7 @@ import pytest
 from transformers import BartConfig
 
 from medqu.experiments.bench import random_model
+from medqu.experiments.bench.inputs import bench_pairs
 
 TINY = {"d_model": 16, "vocab_size": 4000}
 TINY |= {
@@ -14,6 +15,13 @@ TINY |= {
     for side in ("encoder", "decoder")
     for size in ("layers", "attention_heads", "ffn_dim")
 }
+
+
+def test_messages_span_20_to_300_words(public_data):
+    lengths = [len(pair.chq.split()) for pair in bench_pairs("summary", 20)]
+    assert lengths == sorted(lengths)
+    assert 20 <= lengths[0] < 30
+    assert 250 < lengths[-1] <= 300
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,11 @@ from medqu.data.pairs import Corpus, Pair
 from medqu.experiments import results, runs
 from medqu.experiments.datasets import Dataset, open_dataset
 from medqu.experiments.designs import EXPERIMENTS, Design, Row
+from medqu.inference.model import Model
+from medqu.models.baselines.words import WordTokenizer
 from medqu.training import loop
+from medqu.training.dataset import read_dataset
+from medqu.training.recipe import Recipe
 from tests.fixtures.models import PAIRS
 
 QUICK = ["epochs=1", "select_from_epoch=1", "max_tokens=6", "hidden_size=8", "precision=fp32"]
@@ -20,7 +24,7 @@ QUICK = ["epochs=1", "select_from_epoch=1", "max_tokens=6", "hidden_size=8", "pr
 
 @pytest.fixture
 def reproduce(command, tiny_base, tiny_bert, tiny_tables, tmp_path, monkeypatch):
-    """With nothing brought, and small tables under the public sets' names."""
+    """With no corpus downloaded, and small tables under the public sets' names."""
     monkeypatch.setenv("MEDQU_DATA", str(tmp_path / "data"))
     summaries, entailment = (read_corpus(str(table)) for table in tiny_tables)
 
@@ -33,6 +37,8 @@ def reproduce(command, tiny_base, tiny_bert, tiny_tables, tmp_path, monkeypatch)
     for name in ("meqsum", "xquad", "clinical", "mediqa-rqe", "mediqa-qa"):
         corpus = split(entailment if name.startswith("mediqa") else summaries)
         monkeypatch.setitem(registry.READERS, name, lambda corpus=corpus: corpus)
+    sample = Corpus("summarization", {"all": [Pair(f"gout{n}", f"Why {n}?") for n in range(20)]})
+    monkeypatch.setitem(registry.READERS, "icliniq-sample", lambda: sample)
 
     def run(name, *options, status=0):
         options += ("--base", tiny_base, "--output", tmp_path / "out")
@@ -53,21 +59,63 @@ def reproduce(command, tiny_base, tiny_bert, tiny_tables, tmp_path, monkeypatch)
 
 
 def test_tables_label_stand_ins_and_share_their_runs(reproduce, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDQU_RUNTIME", "torch")
     table_3 = reproduce("summarization").query("measure == 'rouge1'").set_index("system")
+    sample, table_3 = (table_3[table_3["dataset"] == n] for n in ("icliniq-sample", "meqsum"))
     assert table_3["paper"].tolist() == [45.7, 46.5, 47.2, 49.2]
+    assert table_3["seeds"].tolist() == [3, 1, 1, 3]
     assert table_3["note"]["Guo et al. MTL"] == "entailed RQE pairs for SNLI; XQuAD for SQuAD"
-    assert "Not run: needs iCliniq." in (tmp_path / "out/summarization.md").read_text()
+    assert sample["paper"].tolist() == [48.7, 49.6, 51.4, 54.2]
+    report = (tmp_path / "out/summarization.md").read_text()
+    assert "Not run: needs HealthCareMagic." in report
+    assert "This is a sample of 20 pairs" in report
     table_2 = reproduce("ablations", "--dataset=meqsum", "--dataset=mediqa-rqe")
     ours = table_2.query("system == 'Gradually soft MTL'")
-    assert ours["runs"].iloc[0] == table_3["runs"]["Gradually soft MTL"]
+    assert ours["runs"].iloc[0] == table_3["runs"]["Gradually soft MTL"].split()[0]
     assert ours["paper"].tolist() == [54.5, 37.9, 50.2, 82.1]
     assert set(table_2["note"]) == {"", "RQE training pairs for RTE", "MeQSum for XSum"}
-    assert len(list((tmp_path / "out/runs").iterdir())) == 4 + 4 + 5
+    assert len(list((tmp_path / "out/runs").iterdir())) == 8 + 8 + 4 + 5
     assert (tmp_path / "out/ablations.png").read_bytes().startswith(b"\x89PNG")
 
-    monkeypatch.setattr(loop, "Run", None)
+    monkeypatch.setattr(loop.Run, "finish", None)
     monkeypatch.setattr(runs, "Model", None)
     assert reproduce("ablations", "--dataset=meqsum", "--dataset=mediqa-rqe").equals(table_2)
+
+
+def test_a_score_is_reused_only_for_the_same_pairs_and_signature(tiny_model, tmp_path, monkeypatch):
+    folder, loads = shutil.copytree(tiny_model, tmp_path / "run"), []
+    monkeypatch.setattr(runs, "Model", lambda folder: loads.append(1) or Model(folder))
+
+    def scored(pairs):
+        return runs._scored(folder, "summarization", "test", [Pair(*pair) for pair in pairs])
+
+    first = scored(PAIRS[:2])
+    assert "pruning:margin=1.5,ahead=3|" in first["signature"]
+    assert "runtime:onnx,cpu,int8" in first["signature"]
+    assert (scored(PAIRS[:2]), len(loads)) == (first, 1)
+    monkeypatch.setattr("medqu.inference.loading.PRUNING", "margin=1")
+    assert "pruning:margin=1|" in scored(PAIRS[:2])["signature"]
+    monkeypatch.setenv("MEDQU_RUNTIME", "torch")
+    assert "pruning:none|" in scored(PAIRS[:2])["signature"]
+    other = scored([PAIRS[0], ("gout " * 999, "Why?")])
+    assert (other["scores"]["rouge1"], other["refused"], len(loads)) == ([100, 0], 1, 4)
+
+
+def test_a_public_sample_trains_on_none_of_its_test_pairs(public_data, tmp_path):
+    sample = open_dataset("icliniq-sample", tmp_path)
+    row = EXPERIMENTS["summarization"].design(sample, "cpu").rows[-1]
+    recipe = runs.Runner(tmp_path, "cpu").recipe(row, sample)
+    data = read_dataset(recipe.data, WordTokenizer(), seed=1)
+    test = {pair.chq for pair in sample.scored_pairs("test", None)}
+    assert len(test) > 40
+    assert not test & {pair.chq for pair in data.train.summaries + data.dev.summaries}
+    assert recipe.summary_weight == 0.7  # the paper's for iCliniq
+
+
+@pytest.mark.parametrize("recipe", ["rqe-bart", "rqe-mtl"])
+@pytest.mark.parametrize("scale", ["cpu", "paper"])
+def test_entailment_rows_start_from_an_entailment_model(recipe, scale):
+    assert Recipe.read(recipe, scale=scale).model.base == "facebook/bart-large-mnli"
 
 
 def test_rqe_table_scores_as_evaluate_does(reproduce, command, tmp_path, tiny_bert, monkeypatch):
@@ -82,6 +130,7 @@ def test_rqe_table_scores_as_evaluate_does(reproduce, command, tmp_path, tiny_be
     monkeypatch.setattr(runs, "_BERT", str(tiny_bert))
     table = reproduce("rqe")
     assert table["note"].tolist() == ["", "", "BERT-base for BioBERT", ""]
+    assert "bart-large-mnli scores 73.9" in (tmp_path / "out/rqe.md").read_text()
     for row in table.itertuples():
         model = tmp_path / "out" / row.runs
         printed = command("medqu", "evaluate", "--dataset=mediqa-rqe", "--json", "--model", model)[
@@ -90,7 +139,7 @@ def test_rqe_table_scores_as_evaluate_does(reproduce, command, tmp_path, tiny_be
         assert json.loads(printed)["accuracy"] == pytest.approx(row.score)
 
 
-def test_recurrent_table_runs_its_quora_rows_once_quora_is_brought(reproduce, monkeypatch):
+def test_recurrent_table_runs_its_quora_rows_once_quora_is_downloaded(reproduce, monkeypatch):
     table = reproduce("pointer-generator").query("measure == 'rouge1'")
     assert table["note"].tolist() == ["", "", "not run: needs Quora Question Pairs"] * 3
     assert table["score"].isna().tolist() == [False, False, True] * 3

@@ -1,21 +1,24 @@
-"""One side of the benchmark, run as a module in a process of its own.
+"""Timing MedQU or one of its peers. `medqu bench` runs this module in a process of its own.
 
-A peer is put in the place of a Model's runtime, so that text handling and batching are the same.
+MedQU is timed on its whole default path, with every check. A peer is timed on the bare summary or
+logit: tokenizing, the same batches, and nothing else.
 """
 
 import json
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from medqu.experiments.bench.inputs import bench_pairs
+from medqu.inference.batching import map_batches
 from medqu.inference.device import choose_device
 from medqu.inference.model import Model
+from medqu.inference.onnx.runtime import thread_count
 from medqu.models.config import Decoding
 from medqu.text.tokens import QuestionTokenizer, Tokens
 
@@ -23,12 +26,11 @@ from medqu.text.tokens import QuestionTokenizer, Tokens
 class CTranslate2Runtime:
     """Stock CTranslate2 in int8."""
 
-    def __init__(self, folder: Path, ours: QuestionTokenizer, batch_tokens: int) -> None:
+    def __init__(self, folder: Path, tokenizer: QuestionTokenizer) -> None:
         import ctranslate2
 
-        self.tokenizer, self.batch_tokens = ours, batch_tokens
-        threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 0)
-        self._translator = ctranslate2.Translator(str(folder), intra_threads=threads)
+        self.tokenizer = tokenizer
+        self._translator = ctranslate2.Translator(str(folder), intra_threads=thread_count())
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         backend, prompt = self.tokenizer.backend, self.tokenizer.prompt
@@ -43,13 +45,12 @@ class CTranslate2Runtime:
         )
         return [[backend.token_to_id(t) or 0 for t in result.hypotheses[0]] for result in results]
 
-    def entailment_logits(self, pairs: Tokens) -> list[float]:
-        raise NotImplementedError("CTranslate2 does not give a decoder's states.")
-
 
 def _prepare(folder: Path, scratch: Path) -> None:
-    """Conversions are made before anything is timed."""
-    if Model(folder).device != "cpu" or not find_spec("ctranslate2"):
+    """Make every download and conversion before anything is timed."""
+    ours = Model(folder)
+    ours.summarize(["What is gout?"])
+    if ours.device != "cpu" or not find_spec("ctranslate2"):
         return
     from ctranslate2.converters import TransformersConverter
 
@@ -69,7 +70,7 @@ def _prepare(folder: Path, scratch: Path) -> None:
     Merged(base.base, revision=base.revision).convert(str(scratch), quantization="int8", force=True)
 
 
-def _timed(work: Callable[[Sequence[Any]], list[Any]], inputs: Sequence[Any]) -> dict[str, Any]:
+def _time(work: Callable[[Sequence[Any]], list[Any]], inputs: Sequence[Any]) -> dict[str, Any]:
     def seconds(part: Sequence[Any]) -> tuple[float, list[Any]]:
         start = time.perf_counter()
         outputs = work(part)
@@ -91,15 +92,47 @@ def measure(side: str, folder: Path, count: int, scratch: Path) -> dict[str, Any
     if side == "transformers":
         os.environ["MEDQU_RUNTIME"] = "torch"
     model = Model(folder)
-    if side == "ctranslate2":
+    questions = [pair.chq for pair in bench_pairs("summary", count)]
+    pairs = [(pair.chq, pair.faq) for pair in bench_pairs("entailment", count)]
+    entails, tasks = model.config.model.entails, {}
+    if side == "medqu":
+        tasks["summary"] = _time(model.summarize, questions)
+        if entails:
+            tasks["entailment"] = _time(lambda part: [v.entails for v in model.entail(part)], pairs)
+    elif side == "transformers":
+        tasks["summary"] = _time(partial(_bare_summaries, model, model.runtime.generate), questions)
+        if entails:
+            tasks["entailment"] = _time(partial(_bare_verdicts, model), pairs)
+    else:  # CTranslate2 does not give a decoder's states, which the entailment head reads
         assert isinstance(model.tokenizer, QuestionTokenizer)
-        model.runtime = CTranslate2Runtime(scratch, model.tokenizer, model.runtime.batch_tokens)
-    tasks = {"summary": _timed(model.summarize, [p.chq for p in bench_pairs("summary", count)])}
-    if side != "ctranslate2" and model.config.model.entails:
-        pairs = [(pair.chq, pair.faq) for pair in bench_pairs("entailment", count)]
-        tasks["entailment"] = _timed(lambda part: [v.entails for v in model.entail(part)], pairs)
+        generate = CTranslate2Runtime(scratch, model.tokenizer).generate
+        tasks["summary"] = _time(partial(_bare_summaries, model, generate), questions)
+    return {"tasks": tasks, "peak_mb": _peak_megabytes()}
+
+
+def _bare_summaries(
+    model: Model, generate: Callable[[Tokens, Decoding], list[list[int]]], questions: Sequence[str]
+) -> list[str]:
+    rows, decoding = list(map(model.tokenizer.question, questions)), model.config.decoding
+    ids = map_batches(lambda batch: generate(batch, decoding), rows, model.runtime.batch_tokens)
+    return list(map(model.tokenizer.text, ids))
+
+
+def _bare_verdicts(model: Model, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    rows, fit = [model.tokenizer.pair(*pair) for pair in pairs], model.config.calibration
+    logits = map_batches(model.runtime.entailment_logits, rows, model.runtime.batch_tokens)
+    return [fit.scale * logit + fit.shift >= 0 for logit in logits]
+
+
+def _peak_megabytes() -> int:
+    if sys.platform == "win32":
+        import psutil  # accelerate requires it
+
+        return psutil.Process().memory_info().peak_wset // 2**20
+    import resource
+
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return {"tasks": tasks, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // unit}
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // unit
 
 
 if __name__ == "__main__":
