@@ -1,126 +1,130 @@
-"""How good the answers are. Its commands `dev` and `graded` are for tuning; `test` is not."""
+"""How good the answers are: `python -m benchmarks.answers COMMAND [MODEL]`.
+
+`dev` and `tables-dev` are for tuning. `liveqa`, `tables-test` and `unanswerable` are test sets.
+The search is measured alone, as if no message were urgent.
+"""
 
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 
 import medqu
-from medqu.answers.collection import open_collection
-from medqu.answers.index import FaqIndex, interleaved
-from medqu.answers.matching import entailed
-from medqu.data.corpora import medquad
-from medqu.data.corpora.graded import graded_faqs
-from medqu.data.corpora.mediqa_qa import graded_answers
+from medqu.answers.collection import Collection, open_collection
+from medqu.answers.embeddings import embed
+from medqu.answers.index import FaqIndex
+from medqu.answers.matching import DEFAULT_THRESHOLD, matches
+from medqu.answers.query import is_long
+from medqu.data.corpora import covid_faq, faq_ranking, medquad
+from medqu.data.corpora.faq_ranking import OTHERS, USEFUL
 from medqu.data.corpora.registry import read_split
-from medqu.data.overlap import protected_questions
-from medqu.evaluation.metrics import bootstrap_interval
-from storage.near_duplicates import QuestionIndex
+from medqu.evaluation.metrics import bootstrap_interval, calibration_error
+from storage.tables.reading import read_table
 
 
-def measures(ranked: list[str], grades: dict[str, int]) -> dict[str, float]:
-    """Unjudged answers and no match score 0. Grades 2 and 3 are correct.
+def search(model, questions, collection, most=3):
+    """Each question's best FAQs, before the threshold."""
+    long = [question for question in questions if is_long(question)]
+    summaries = dict(zip(long, model.summarize(long), strict=True))
+    return [matches(model, q, summaries.get(q, ""), collection, most) for q in questions]
 
-    As in Ben Abacha and Demner-Fushman 2019, average precision is over the correct answers found.
-    """
-    ranks = [rank for rank, key in enumerate(ranked[:10], start=1) if grades.get(key, 0) >= 2]
+
+def first_matches(model, questions, collection):
+    """A row for each graded question. A first match with no grade counts as 0."""
+    found = search(model, [question.text for question in questions], collection)
+    return pd.DataFrame(
+        {
+            "source": question.source,
+            "answerable": max(question.grades.values()) >= USEFUL,
+            "probability": first.probability,
+            "graded": first.id in question.grades or OTHERS in question.grades,
+            "useful": question.grades.get(first.id, 0) >= USEFUL,
+        }
+        for question, (first, *_) in zip(questions, found, strict=True)
+    )
+
+
+def summary(rows, threshold=DEFAULT_THRESHOLD):
+    answered, answerable = rows["probability"] >= threshold, rows["answerable"]
     return {
-        "first grade": grades.get(ranked[0], 0) if ranked else 0,
-        "MRR@10": 1 / ranks[0] if ranks else 0,
-        "MAP@10": np.mean([n / rank for n, rank in enumerate(ranks, start=1)]) if ranks else 0,
-        "unjudged": bool(ranked) and ranked[0] not in grades,
-        "no match": not ranked,
+        "questions": len(rows),
+        "answerable": answerable.sum(),
+        "useful first answer": (answered & rows["useful"])[answerable].mean(),
+        "no match for the rest": (~answered)[~answerable].mean(),
+        "precision": rows["useful"][answered].mean(),
+        "ungraded": (answered & ~rows["graded"]).sum(),
     }
 
 
-def rankings(questions: list[str], references: list[str] | None) -> dict[str, list[list]]:
-    """Each system's FAQs for each question."""
-    collection, mtl = open_collection(), medqu.load("mtl")
-    summaries = {"mtl summary": mtl.summarize(questions)}
-    if references:
-        summaries["baseline summary"] = medqu.load("baseline").summarize(questions)
-        summaries["reference summary"] = references
-    found = {"raw question": [interleaved(collection.index.search(q)) for q in questions]}
-    for name, texts in summaries.items():
-        found[name] = list(map(interleaved, map(collection.index.search, texts, questions)))
-    found["mtl with RQE"] = [
-        [candidate for candidate, _ in entailed(mtl, question, summary, collection)]
-        for question, summary in zip(questions, summaries["mtl summary"], strict=True)
-    ]
-    return {name: [[c.faq for c in each] for each in lists] for name, lists in found.items()}
+def report(rows):
+    by_source = {source: summary(own) for source, own in rows.groupby("source")}
+    by_threshold = {f"all at {t}": summary(rows, t) for t in (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
+    print(pd.DataFrame(by_source | by_threshold).T.round(2).to_string())
+    print(f"Calibration error {calibration_error(rows['useful'], rows['probability']):.3f}")
 
 
-def report(keys: dict[str, list[list[str]]], grades: list[dict[str, int]]) -> None:
-    scores = {name: pd.DataFrame(map(measures, lists, grades)) for name, lists in keys.items()}
-    table = pd.DataFrame({name: frame.mean() for name, frame in scores.items()}).T
-    table[["unjudged", "no match"]] *= len(grades)
-    for name, frame in scores.items():
-        gain = frame["first grade"] - scores["raw question"]["first grade"]
-        interval = bootstrap_interval(gain, list(map(str, gain.index)))
-        table.loc[name, "over raw"] = "[{:+.2f}, {:+.2f}]".format(*interval)
-    print(f"{len(grades)} questions\n{table.round(3).to_string()}")
+def dev(model):
+    report(first_matches(model, faq_ranking.medquad_questions("dev"), open_collection()))
 
 
-def dev() -> None:
-    """MEDIQA QA's validation set judges web pages, so an FAQ takes its page's best grade."""
-
-    def page(url: str) -> str:
-        return urlsplit(url).path.removeprefix("/medlineplus").lower().rstrip("/")
-
-    barred = QuestionIndex(protected_questions(["meqsum", "mediqa-rqe", "liveqa"]))
-    judged = {}
-    for answer in sorted(graded_answers("dev"), key=lambda answer: answer.grade):
-        if answer.question not in barred:
-            judged.setdefault(answer.question, {})[page(answer.url)] = answer.grade
-    found = rankings(list(judged), None)
-    report(
-        {n: [[page(f.url) for f in each] for each in found[n]] for n in found},
-        list(judged.values()),
-    )
-    unanswerable("unanswerable_dev.txt")
-
-
-def graded() -> None:
-    """Guarded MeQSum dev, by a model's grades of what earlier searches found."""
-    judged = {}
-    for row in graded_faqs():
-        if row.split == "dev":
-            judged.setdefault(row.asked, {})[row.faq.question.casefold()] = row.grade
-    found = rankings([pair.chq for pair in judged], None)
-    report(
-        {n: [[f.question.casefold() for f in each] for each in found[n]] for n in found},
-        list(judged.values()),
-    )
+def tables(model, split):
+    """Each table's errors, beside those of plain MiniLM when it answers as many messages."""
+    labelled = faq_ranking.labelled_tables(split)
+    if split == "test":
+        labelled.append((covid_faq.read_faqs(), labelled[-1][1]))
+    for faqs, questions in labelled:
+        rows = first_matches(model, questions, Collection(FaqIndex.build(faqs), ""))
+        cosines = embed([q.text for q in questions]) @ embed([faq.question for faq in faqs]).T
+        nearest = zip(questions, cosines.argmax(axis=1), strict=True)
+        plain_right = np.array([question.grade(faqs[n]) >= USEFUL for question, n in nearest])
+        plain_right = plain_right[np.argsort(-cosines.max(axis=1), kind="stable")]
+        print(f"{questions[0].source}: {len(faqs)} FAQs, {len(questions)} messages")
+        for threshold in (0, 0.3, DEFAULT_THRESHOLD, 0.5, 0.7):
+            right = rows["useful"][rows["probability"] >= threshold]
+            print(
+                f"  threshold {threshold}: {len(right)} answered, {(~right).sum()} wrong; "
+                f"plain MiniLM {(~plain_right[: len(right)]).sum()} wrong"
+            )
 
 
-def test() -> None:
-    pairs, judgements = read_split("liveqa")[2], medquad.read_judgements()
-    found = rankings([pair.chq for pair in pairs], [pair.faq for pair in pairs])
-    grades = [judgements.get(number, {}) for number in range(1, len(pairs) + 1)]
-    keys = {name: [[faq.key for faq in each] for each in lists] for name, lists in found.items()}
-    indexed = {faq.key for faq in open_collection().index.faqs}
-    keys["perfect ranker"] = [
-        sorted(indexed & set(own), key=own.get, reverse=True) for own in grades
-    ]
-    report(keys, grades)
-    unanswerable("unanswerable.txt")
+def liveqa(model):
+    """Unjudged answers and no match score 0. MRR counts grades 2 and 3."""
+    questions, judged = [p.chq for p in read_split("liveqa")[2]], medquad.read_judgements()
+    found = search(model, questions, open_collection())
+    for threshold in (DEFAULT_THRESHOLD, 0):
+        rows = []
+        for number, best in enumerate(found, start=1):
+            grades = [judged.get(number, {}).get(m.id) for m in best if m.probability >= threshold]
+            ranks = [rank for rank, grade in enumerate(grades, 1) if (grade or 0) >= USEFUL]
+            rows.append(
+                {
+                    "first grade": (grades[0] or 0) if grades else 0,
+                    "MRR@3": 1 / ranks[0] if ranks else 0,
+                    "unjudged": grades[:1] == [None],
+                    "no match": not grades,
+                }
+            )
+        scores = pd.DataFrame(rows)
+        low, high = bootstrap_interval(scores["first grade"], questions)
+        print(f"Threshold {threshold}: first grade from {low:.2f} to {high:.2f}")
+        print(scores.agg(["mean", "sum"]).round(2).to_string())
 
 
-def unanswerable(file: str) -> None:
-    questions = Path(__file__).with_name(file).read_text("utf-8").splitlines()[1:]
-    answers = medqu.load("mtl").answer(questions)
-    print(f"No match for {sum(not a.matches for a in answers)} of {len(answers)} unanswerable ones")
-    for question, answer in zip(questions, answers, strict=True):
-        if answer.matches:
-            print(f"  {question} -> {answer.matches[0].question}")
+def unanswerable(model):
+    table = read_table(Path(__file__).with_name("cases") / "unanswerable_test.tsv")
+    questions = table[table.header("question", "message", "text")].tolist()
+    firsts = [first for first, *_ in search(model, questions, open_collection())]
+    pairs = zip(questions, firsts, strict=True)
+    matched = [(q, first) for q, first in pairs if first.probability >= DEFAULT_THRESHOLD]
+    print(f"No match for {len(questions) - len(matched)} of {len(questions)}")
+    for question, first in matched:
+        print(f"  {question} -> {first.question} ({first.probability:.2f})")
 
 
-def speed() -> None:
-    def timed(name: str, work, inputs) -> None:
+def speed(model):
+    def timed(name, work, inputs):
         seconds = []
         for each in inputs:
             start = time.perf_counter()
@@ -128,17 +132,20 @@ def speed() -> None:
             seconds.append(time.perf_counter() - start)
         print(f"{name}: median {np.median(seconds):.3f} s, p95 {np.percentile(seconds, 95):.3f} s")
 
-    pairs, model = read_split("liveqa")[2], medqu.load("mtl")
-    timed("Read and index MedQuAD", lambda _: FaqIndex.build(medquad.read_faqs()), [None])
+    timed("Read and index MedQuAD", lambda _: FaqIndex.build(medquad.read_searchable_faqs()), [0])
     model.answer(["What is gout?"])
-    timed("Question to answers", lambda pair: model.answer([pair.chq]), pairs[::3])
-    # Each copy of a topic has one more name of its own, so that it stays a topic of its own.
-    faqs = open_collection().index.faqs
-    larger = FaqIndex.build(
-        [replace(f, names=(*f.names, f"copy{n}")) for n in range(10) for f in faqs]
-    )
-    timed(f"Retrieval in {len(larger.faqs):,} FAQs", lambda p: larger.search(p.faq, p.chq), pairs)
+    questions = [question.text for question in faq_ranking.medquad_questions("dev")[::5]]
+    timed("Question to answers", lambda question: model.answer([question]), questions)
 
+
+COMMANDS = {
+    "dev": dev,
+    "tables-dev": lambda model: tables(model, "dev"),
+    "liveqa": liveqa,
+    "tables-test": lambda model: tables(model, "test"),
+    "unanswerable": unanswerable,
+    "speed": speed,
+}
 
 if __name__ == "__main__":
-    {"dev": dev, "graded": graded, "test": test, "speed": speed}[sys.argv[1]]()
+    COMMANDS[sys.argv[1]](medqu.load(*sys.argv[2:]))

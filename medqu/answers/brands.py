@@ -13,7 +13,8 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 
 
 @cache
-def _generics() -> dict[str, str]:
+def generic_names() -> dict[str, str]:
+    """Each brand name, in lower case, with its generic name."""
     table = read_table(Path(__file__).with_name("brand_names.tsv"), ["brand", "generic"])
     return dict(zip(table["brand"].str.lower(), table["generic"], strict=True))
 
@@ -23,7 +24,7 @@ def with_generics(text: str) -> str:
     lowered = text.lower()
 
     def explained(word: re.Match[str]) -> str:
-        generic = _generics().get(word[0].lower())
+        generic = generic_names().get(word[0].lower())
         return f"{word[0]} ({generic})" if generic and generic not in lowered else word[0]
 
     return _WORD.sub(explained, text)

@@ -42,3 +42,8 @@ def embed(texts: Sequence[str], advance: Callable[[float], None] = lambda share:
     found = map_batches(run, rows, _BATCH_TOKENS, lambda count: advance(count / len(rows)))
     vectors = dict(zip(distinct, found, strict=True))
     return np.stack([vectors[text.lower()] for text in texts])
+
+
+def is_common_word(word: str) -> bool:
+    """Whether a lower-case word is frequent enough in English to be one of the encoder's tokens."""
+    return _encoder()[0].token_to_id(word) is not None

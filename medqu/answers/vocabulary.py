@@ -5,38 +5,51 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from bm25s.stopwords import STOPWORDS_EN_PLUS
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from medqu.text.words import plain_words, stems, typos_allowed
 
+STOP_TERMS = frozenset(stems(list(STOPWORDS_EN_PLUS)))
+
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words of a collection."""
+    """The words of a collection, and in how many of its topics each term occurs."""
 
-    idf: dict[str, float]  # of each term in a topic's name
-    topic_words: list[str]
+    topic_count: int
+    frequencies: dict[str, int]
+    name_words: list[str]
     known_words: list[str]
 
     @classmethod
-    def of(cls, names: Iterable[str], texts: Sequence[str]) -> "Vocabulary":
-        """A term is weighed by how few of the texts use it: "new" is rare only among names."""
-        topic_words = sorted(set(plain_words(" ".join(names))))
-        counts = Counter(word for text in texts for word in set(plain_words(text)))
-        used: Counter[str] = Counter()
-        for stem, count in zip(stems(list(counts)), counts.values(), strict=True):
-            used[stem] = max(used[stem], count)
-        idf = {term: math.log(1 + len(texts) / (1 + used[term])) for term in stems(topic_words)}
-        return cls(idf, topic_words, sorted({*counts, *topic_words}))
+    def of(cls, names: Iterable[str], topics: Sequence[set[str]]) -> "Vocabulary":
+        """From the topics' names, and the words in all of each topic's FAQs."""
+        known_words = sorted(set().union(*topics))
+        stem = dict(zip(known_words, stems(known_words), strict=True))
+        frequencies = Counter(term for words in topics for term in {stem[w] for w in words})
+        name_words = sorted(set(plain_words(" ".join(names))))
+        return cls(len(topics), dict(frequencies), name_words, known_words)
+
+    def idf(self, term: str) -> float:
+        """Inverse document frequency, scaled to be 1 for an unknown term in any collection."""
+        rarity = self.topic_count / (1 + self.frequencies.get(term, 0))
+        return math.log1p(rarity) / math.log1p(self.topic_count)
 
     def terms(self, text: str) -> list[str]:
-        """The text's terms in order, with misspelt topic words mended."""
+        """The text's terms in order, with misspelt names corrected and "heart burn" joined."""
         words = plain_words(text)
-        mended = {word: self._mend(word) for word in set(words)}
-        return stems([mended[word] for word in words])
+        corrected = {word: self._corrected(word) for word in set(words)}
+        joined = [first + second for first, second in pairwise(words) if len(second) > 2]
+        compounds = [word for word in joined if word in self._in_names]
+        return stems([*(corrected[word] for word in words), *compounds])
+
+    @cached_property
+    def _in_names(self) -> set[str]:
+        return set(self.name_words)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -44,11 +57,9 @@ class Vocabulary:
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:
-        return {
-            initial: list(words) for initial, words in groupby(self.topic_words, lambda w: w[0])
-        }
+        return {initial: list(words) for initial, words in groupby(self.name_words, lambda w: w[0])}
 
-    def _mend(self, word: str) -> str:
+    def _corrected(self, word: str) -> str:
         """Only a word that the collection never uses, and only if one word is clearly nearest."""
         if not typos_allowed(word) or word in self._known or not word.isalpha():
             return word

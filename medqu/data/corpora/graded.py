@@ -31,7 +31,7 @@ class GradedFaq:
 
 def graded_faqs() -> list[GradedFaq]:
     """Those of MeQSum's train and dev rows."""
-    splits, faqs = meqsum.read().splits, {faq.key: faq for faq in medquad.read_faqs()}
+    splits, faqs = meqsum.read().splits, {faq.id: faq for faq in medquad.read_faqs()}
     table = read_table(_FILE, ["split", "row", "faq", "grade", "entailed"])
     columns = table["split"], table["row"], table["faq"], table["grade"], table.truths("entailed")
     return [

@@ -7,6 +7,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
@@ -34,6 +35,7 @@ _SOURCES = {
     "NIHSeniorHealth": "NIHSeniorHealth",
     "NINDS": "National Institute of Neurological Disorders and Stroke",
 }
+_LIST_OF_LINKS = "These resources address the diagnosis or management"
 
 
 def read_faqs(advance: Callable[[float], None] = lambda share: None) -> list[Faq]:
@@ -47,8 +49,16 @@ def read_faqs(advance: Callable[[float], None] = lambda share: None) -> list[Faq
     return faqs
 
 
+def read_searchable_faqs(advance: Callable[[float], None] = lambda share: None) -> list[Faq]:
+    """Every FAQ, with only a link for the 1,085 answers that just list other pages' titles."""
+    return [
+        replace(faq, answer="") if faq.answer.startswith(_LIST_OF_LINKS) else faq
+        for faq in read_faqs(advance)
+    ]
+
+
 def read_judgements() -> dict[int, dict[str, int]]:
-    """For each LiveQA question by number, the grade (0 to 3) of each judged FAQ by key."""
+    """For each LiveQA question by number, the grade (0 to 3) of each judged FAQ by id."""
     with zipfile.ZipFile(ARCHIVE.fetch()) as archive:
         inner = archive.read(next(name for name in archive.namelist() if name.endswith(".zip")))
     with zipfile.ZipFile(io.BytesIO(inner)) as judged:

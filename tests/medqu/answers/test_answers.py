@@ -1,231 +1,198 @@
-import json
-import re
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
 import medqu
-from medqu.answers.collection import Collection
-from medqu.answers.index import FaqIndex, interleaved
-from medqu.answers.matching import DISCLAIMER, Answer, Match, answer
-from medqu.data.corpora import medquad
+from medqu.answers.collection import Collection, open_collection
+from medqu.answers.index import FaqIndex
+from medqu.answers.matching import DISCLAIMER, answer
 from medqu.data.faqs import Faq
-from medqu.inference.model import Verdict
+from medqu.inference.results import Summary
+from medqu.inference.urgency import Urgency
 from medqu.notices import NO_QUESTION, NOT_ENGLISH
-from medqu.serving.display import answer_html
 from medqu.text.words import plain_words
-from storage.tables.reading import read_table
+from tests.fixtures.answers import TOPICS, judge, topic_faqs
 from tests.fixtures.models import PAIRS, write_faqs
 
-FORMS = {
-    "information": "What is {} ?",
-    "causes": "What causes {} ?",
-    "treatment": "How to treat {} ?",
-}
-TOPICS = [
-    ("Tinnitus", "Ringing in the ears"),
-    ("Hepatitis A",),
-    ("Hepatitis B",),
-    ("Amoxicillin",),
-    ("Acute lymphoblastic leukemia (ALL)",),
-    ("Gout",),
-    ("Morphine overdose",),
-    ("Morphine Oral",),
-    ("Heroin", "Horse"),
-]
-FAQS = [
-    Faq(form.format(names[0]), f"{kind} of {names[0]}", "", "test", names, kind)
-    for names in TOPICS
-    for kind, form in FORMS.items()
-]
+FAQS = [faq for names in TOPICS for faq in topic_faqs(names)]
+CHATTER = "I hope that you are well, and I am sorry to write again so soon after my last. " * 2
 
 
 @pytest.fixture(scope="module")
-def index(tmp_path_factory):
+def collection(tmp_path_factory):
     folder = tmp_path_factory.mktemp("index")
     FaqIndex.build(FAQS).save(folder)
-    return FaqIndex.load(folder)
+    return Collection(FaqIndex.load(folder), "A dated snapshot.")
 
 
-def judge(entails):
-    """Stands in for a model, entailing the FAQs that `entails` accepts."""
-    return SimpleNamespace(
-        tokenizer=SimpleNamespace(question=str.split, limit=1024),
-        entail=lambda pairs: [
-            Verdict(entails(faq), 0.9 if entails(faq) else 0.1) for _, faq in pairs
-        ],
-    )
+def ask(faqs, message, summary="", model=None, **options):
+    opened = faqs if isinstance(faqs, Collection) else Collection(FaqIndex.build(faqs), "")
+    summary = summary if isinstance(summary, Summary) else Summary(summary or message)
+    return answer(model or judge(), message, summary, opened, **{"most": 3} | options)
+
+
+def answers(*arguments, **options):
+    return [match.answer for match in ask(*arguments, **options).matches]
 
 
 @pytest.mark.parametrize(
-    ("summary", "first"),
+    ("message", "first"),
     [
-        ("Why do I have ringing in my ears?", "What causes Tinnitus ?"),
-        ("What are the treatments for hepatitis A?", "How to treat Hepatitis A ?"),
-        ("Is there a cure for hepatitis B?", "How to treat Hepatitis B ?"),
-        ("Where can I find information on amoxicilin?", "What is Amoxicillin ?"),
-        ("Where can I find information on Amoxil?", "What is Amoxicillin ?"),
-        ("Where can I find information on morphine?", "What is Morphine Oral ?"),
-        ("What causes ALL?", "What causes Acute lymphoblastic leukemia (ALL) ?"),
-        ("What causes all of this?", None),
+        ("Why do I have ringing in my ears?", "causes of Tinnitus"),
+        ("What are the treatments for hepatitis A?", "treatment of Hepatitis A"),
+        ("Is there a cure for hepatitis B?", "treatment of Hepatitis B"),
+        ("Where can I find information on amoxicilin?", "information of Amoxicillin"),
+        ("Where can I find information on Amoxil?", "information of Amoxicillin"),
+        ("What causes ALL?", "causes of Acute lymphoblastic leukemia (ALL)"),
+        ("why do i keep getting utis", "causes of Urinary tract infection (UTI)"),
+        ("What can I take for heart burn?", "treatment of Heartburn"),
+        ("How can I lower my potassium?", "treatment of High potassium level"),
+        ("How can I raise my potassium?", "treatment of Low potassium level"),
         ("IS THAT ALL?", None),
+        ("When does the pharmacy close?", None),
     ],
 )
-def test_retrieval_finds_the_topic_and_the_type(index, summary, first):
-    found = interleaved(index.search(summary))
-    assert (found[0].faq.question if found else None) == first
+def test_the_topic_and_the_type_are_found(collection, message, first):
+    assert next(iter(answers(collection, message)), None) == first
+
+
+def test_an_acronym_that_is_also_a_word_needs_its_capitals(collection):
+    assert not [text for text in answers(collection, "What causes all of this?") if "ALL" in text]
+
+
+def test_both_parts_of_a_question_are_answered(collection):
+    found = answers(collection, "What causes gout and how is it treated?", most=2)
+    assert set(found) == {"causes of Gout", "treatment of Gout"}
+
+
+def test_a_text_comes_before_a_link_and_each_page_is_shown_once():
+    linked = [*topic_faqs(("Gout",), False, "b"), *topic_faqs(("Gout - self-care",), False, "c")]
+    found = ask([*linked, *FAQS], "How is gout treated?", threshold=0, most=5).matches
+    assert found[0].answer == "treatment of Gout"
+    assert len({match.url for match in found}) == len(found) > 1
+
+
+def test_entailment_informs_and_does_not_veto(collection):
+    doubted, believed = (
+        ask(collection, "What causes gout?", model=judge(lambda faq, p=p: p)).matches[0]
+        for p in (0.2, 0.9)
+    )
+    assert doubted.answer == believed.answer == "causes of Gout"
+    assert doubted.probability < believed.probability
+
+
+def test_the_threshold_decides_no_match(collection):
+    (best, *_) = ask(collection, "What causes gout?").matches
+    assert ask(collection, "What causes gout?", threshold=best.probability).matches == [best]
+    nothing = ask(collection, "What causes gout?", threshold=best.probability + 1e-9)
+    assert all(text in str(nothing) for text in ("No match", DISCLAIMER, "A dated snapshot."))
 
 
 @pytest.mark.parametrize(
-    ("summary", "expected"),
+    ("message", "summary", "premises"),
     [
-        ("What causes gout and how is it treated?", {"causes of Gout", "treatment of Gout"}),
-        ("What causes gout, and what is tinnitus?", {"causes of Gout", "information of Tinnitus"}),
+        ("Is Amoxil safe?", "What is gout?", {"Is Amoxil (amoxicillin) safe?"}),
+        (f"{CHATTER}Why gout?", "What causes gout?", {"What causes gout?"}),
+        (f"{CHATTER}Send the leaflet.", NO_QUESTION, {f"{CHATTER}Send the leaflet."}),
+        ("- " * 300 + "Why gout?", "?", {"Why gout?"}),
+        ("¿Qué es gout?", NOT_ENGLISH, set()),
     ],
 )
-def test_both_parts_of_a_question_are_answered_first(index, summary, expected):
-    found = answer(judge(lambda faq: True), summary, summary, Collection(index, ""), most=2)
-    assert {match.answer for match in found.matches} == expected
+def test_what_the_faqs_are_checked_against(collection, message, summary, premises):
+    model = judge()
+    ask(collection, message, summary, model)
+    assert {premise for premise, _ in model.asked} == premises
+    assert len(model.asked) <= 4
 
 
-def test_the_original_is_searched_when_the_summary_names_the_wrong_topic(index):
-    found = index.search("What causes gout?", "Why do I have tinnitus? Tinnitus is all I hear.")
-    assert "What causes Tinnitus ?" in [candidate.faq.question for candidate in found[0]]
+def test_an_urgent_message_gets_advice_and_no_faq(collection):
+    summary = Summary("What causes gout?", Urgency(True, "Call now."))
+    found = ask(collection, "What causes gout?", summary, threshold=0)
+    assert (found.matches, found.urgent, found.advice) == ([], True, "Call now.")
+    assert str(found).startswith("Call now.")
 
 
-def test_of_equal_faqs_an_answer_comes_first_and_a_list_of_titles_last():
-    answers = ["Rest it.", "", "These resources address the diagnosis or management of gout: ..."]
-    faqs = [Faq("How to treat Gout ?", text, "", "", ("Gout",), "treatment") for text in answers]
-    (found,) = FaqIndex.build(faqs[::-1]).search("How is gout treated?")
-    assert [candidate.faq.answer for candidate in found] == answers
+def test_a_sick_animal_is_less_likely_to_be_answered_than_its_owner(collection):
+    pet, owner = (
+        ask(collection, message, threshold=0).matches[0].probability
+        for message in ("My dog has gout. How is it treated?", "I have gout. How is it treated?")
+    )
+    assert pet < owner
+
+
+@pytest.mark.parametrize(
+    ("message", "start"),
+    [
+        ("What is gout?", "Gout is a kind of arthritis."),
+        ("How is gout treated?", "Doctors treat it with colchicine."),
+        ("Does beer matter in gout?", "Beer can bring on an attack."),
+    ],
+)
+def test_a_long_answer_opens_at_the_passage_that_matters(message, start):
+    filler = " It  often begins in the big toe." * 25
+    text = (
+        f"Gout is a kind of arthritis.{filler} Doctors treat it with colchicine.{filler}"
+        f"\n\nBeer can bring on an attack.{filler}"
+    )
+    others = [faq for faq in FAQS if faq.names != ("Gout",)]
+    overview = replace(topic_faqs(("Gout",))[0], answer=text)
+    first = ask([overview, *others], message, threshold=0).matches[0]
+    assert first.answer == text
+    assert first.passage.startswith(start)
+    assert first.passage in text
+    assert len(first.passage) < 700
+
+
+CLINIC = [
+    Faq("What are your opening hours?", "Weekdays, 8 to 5.", "", "", id="hours"),
+    Faq("Where can I park?", "Behind the building.", "", "", id="north"),
+    Faq("Where can I park?", "At the south clinic, in the street.", "", "", id="south"),
+    Faq("Which plans do you accept?", "Aetna and Cigna.", "", "", id="plans"),
+]
+
+
+@pytest.mark.parametrize(
+    ("message", "ids"),
+    [
+        ("When are you open?", {"hours"}),
+        ("Is there a parking garage for cars?", {"north", "south"}),
+        ("Do you take Aetna?", {"plans"}),
+    ],
+)
+def test_a_clinics_faq_is_found_in_other_words_or_by_its_answer(message, ids):
+    found = ask(CLINIC, message, threshold=0, most=len(ids)).matches
+    assert {match.id for match in found} == ids
+
+
+def test_a_tables_index_is_kept_until_the_table_changes(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDQU_CACHE", str(tmp_path / "cache"))
+    file, shares = tmp_path / "secret-name.csv", []
+    file.write_text("question,answer\nWhere can I park?,Outside.\n")
+    opened = open_collection(file, shares.append)
+    assert sum(shares) == pytest.approx(1)
+    assert "secret-name" not in str(ask(opened, "Where can I park?", threshold=0))
+    assert (opened.examples, opened.has_ids) == (["Where can I park?"], False)
+
+    assert open_collection(file, pytest.fail).index.faqs == opened.index.faqs
+    file.write_text("question,answer\nWhere can I park?,Inside.\n")
+    assert open_collection(file).index.faqs[0].answer == "Inside."
+    assert len(list((tmp_path / "cache").rglob("faqs.json"))) == 1
 
 
 def test_roman_numerals_are_numbers():
     assert plain_words("Factor XII, type I, I said") == ["factor", "12", "type", "1", "i", "said"]
 
 
-def test_a_clinics_faq_is_found_in_other_words():
-    questions = ["What are your opening hours?", "Where can I park?", "Do you take my insurance?"]
-    own = FaqIndex.build([Faq(question, "", "", "") for question in questions])
-    assert (
-        interleaved(own.search("Is there a parking garage for cars?"))[0].faq.question
-        == questions[1]
-    )
-    assert (
-        interleaved(own.search("Which health plans are accepted?"))[0].faq.question == questions[2]
-    )
-
-
-def test_a_clinics_general_faq_is_offered_for_a_particular_question():
-    questions = ["Do you offer video visits?", "How do I prepare for a fasting blood test?"]
-    own = FaqIndex.build([Faq(question, "", "", "") for question in questions])
-    assert own.search("Can I have coffee before labs?")[0][0].faq.question == questions[1]
-
-
-@pytest.mark.parametrize("texts", [("Where can I park?", "Zzz"), ("Zzz", "Where can I park?")])
-def test_a_clinics_faq_may_share_words_with_only_one_of_summary_and_original(texts):
-    own = FaqIndex.build([Faq("Where can I park?", "", "", "")])
-    assert own.search(*texts)[0][0].faq.question == "Where can I park?"
-
-
-def test_only_entailed_faqs_are_shown_and_never_the_nearest_miss(index):
-    asked, collection = "What causes gout?", Collection(index, "A dated snapshot.")
-    found = answer(judge(lambda faq: "information about" in faq), asked, asked, collection, most=3)
-    assert [match.question for match in found.matches] == ["What is Gout ?"]
-    nothing = answer(judge(lambda faq: False), asked, asked, collection, most=3)
-    for shown in (str(nothing), answer_html(nothing)):
-        assert all(text in shown for text in ("No match", DISCLAIMER, "A dated snapshot."))
-
-
 @pytest.mark.parametrize(
-    ("asked", "topic", "matches"),
-    [("Why is there ringing in the ears?", "Ringing", 3), ("Why is my horse lame?", "Horse", 0)],
+    "options", [{"most": 0}, {"threshold": 1.5}, {"threshold": -1}, {"threshold": float("nan")}]
 )
-def test_a_synonym_stands_for_its_topic_unless_it_is_an_everyday_word(index, asked, topic, matches):
-    found = answer(judge(lambda faq: topic in faq), asked, asked, Collection(index, ""), most=3)
-    assert len(found.matches) == matches
+def test_impossible_options_are_refused(tiny_model, options):
+    with pytest.raises(medqu.InputError, match=r"one match at least|from 0 to 1"):
+        medqu.load(tiny_model).answer(["What is gout?"], **options)
 
 
-@pytest.mark.parametrize(
-    ("question", "summary", "premises"),
-    [
-        ("Is Amoxil safe?", "Is Amoxil safe?", {"Is Amoxil (amoxicillin) safe?"}),
-        ("My gout is back. " * 60, "What causes gout?", {"What causes gout?"}),
-        ("Send me the gout leaflet.", NO_QUESTION, {"Send me the gout leaflet."}),
-        ("¿Qué es gout?", NOT_ENGLISH, set()),
-    ],
-)
-def test_what_the_faqs_are_checked_against(index, question, summary, premises):
-    model, seen = judge(lambda faq: True), []
-    model.entail = lambda pairs: seen.extend(pairs) or [Verdict(True, 0.9)] * len(pairs)
-    found = answer(model, question, summary, Collection(index, ""), most=3)
-    assert ({premise for premise, _ in seen}, bool(found.matches)) == (premises, bool(premises))
-
-
-@pytest.mark.parametrize(
-    ("asked", "answered"),
-    [
-        ("My old dog has gout. What causes gout?", False),
-        ("Can I give my cat amoxicillin?", False),
-        ("My dog has gout. Can I catch gout?", True),
-        ("My cat is heavy and I have gout. What causes gout?", True),
-    ],
-)
-def test_an_animal_gets_no_answer_that_was_written_for_people(index, asked, answered):
-    for collection, expected in (
-        (Collection(index, "", True), answered),
-        (Collection(index, ""), True),
-    ):
-        assert bool(answer(judge(bool), asked, asked, collection, most=1).matches) == expected
-
-
-def test_asking_for_no_match_is_refused(tiny_model):
-    with pytest.raises(medqu.InputError, match="one match at least"):
-        medqu.load(tiny_model).answer(["What is gout?"], most=0)
-
-
-def test_answers_stay_text_and_only_web_addresses_are_links():
-    matches = [
-        Match("<i>q", "<b>a", "javascript:x()", 0.9, "<u>s"),
-        Match("q", "", 'https://a.example/"', 0.9, "s"),
-    ]
-    page = answer_html(Answer("<s>", matches, ""))
-    assert not [tag for tag in ("<i>", "<b>a", "<u>", "<s>", 'href="java') if tag in page]
-    assert 'href="https://a.example/&quot;"' in page
-    assert "The answer is at the link." in page
-
-
-def test_own_faqs_for_one_question_and_an_inbox(command, tiny_model, tmp_path, monkeypatch):
-    def entail(_, pairs):  # the tiny model's own verdicts are no better than chance
-        return [Verdict(pair in PAIRS, float(pair in PAIRS)) for pair in pairs]
-
-    monkeypatch.setattr("medqu.inference.model.Model.entail", entail)
-    options = ["--faq", write_faqs(tmp_path), "--model", tiny_model]
-    question, summary = PAIRS[4]
-    found = json.loads(command("medqu", "answer", question, "--json", *options)[1])
-    assert found["summary"] == summary
-    assert found["matches"] == [
-        {"question": summary, "answer": f"<b>Answer</b> to {summary}", "probability": 1}
-        | {"url": "https://clinic.example/faq", "source": "faqs.csv"}
-    ]
-    (tmp_path / "inbox.csv").write_text(f'id,question\n1,"{question}"\n2,\n3,Zzz?\n')
-    options += ["--input", tmp_path / "inbox.csv", "--overwrite", "--output"]
-    assert command("medqu", "answer", *options, tmp_path / "faqs.csv")[0] == 2
-    assert command("medqu", "answer", *options, tmp_path / "routed.csv")[0] == 0
-    routed = read_table(tmp_path / "routed.csv")
-    assert (routed["matches"].tolist(), routed["faq"].tolist()) == (
-        ["1", "", "0"],
-        [summary, "", ""],
+def test_given_summaries_replace_the_models_own(tiny_model, tmp_path):
+    (found,) = medqu.load(tiny_model).answer(
+        [PAIRS[1][1]], write_faqs(tmp_path), threshold=0, summaries=[Summary("Given.")]
     )
-
-
-def test_medquad_is_read_whole_and_its_keys_are_those_judged(public_data):
-    faqs = medquad.read_faqs()
-    assert len(faqs) == 47_457
-    assert all(faq.url and faq.names[0] for faq in faqs)
-    assert not [faq for faq in faqs if re.fullmatch(r"What is \(are\) +\?", faq.question)]
-    assert not any(faq.answer for faq in faqs if faq.key.startswith("ADAM"))
-    by_key = {faq.key: faq.question for faq in faqs}
-    assert by_key["ADAM_0003147_Sec1"] == "What is (are) Polycystic ovary syndrome ?"
-    judged = {key for grades in medquad.read_judgements().values() for key in grades}
-    assert judged <= set(by_key)
+    assert (found.summary, bool(found.matches)) == ("Given.", True)
