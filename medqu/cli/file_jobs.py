@@ -1,23 +1,32 @@
 """Running a model over a table, and writing the table with the results."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich.markup import escape
 
+from medqu.answers.collection import open_collection
+from medqu.cli.journal import Result, journal_for
 from medqu.inference.model import Model
-from medqu.inference.row_notes import summaries_or_notes, verdicts_or_notes, where_possible
+from medqu.inference.row_notes import summary_rows, verdict_rows
 from medqu.pipeline import Pipeline
-from medqu.progress import console, progress_bar
+from medqu.progress import console
+from medqu.serving.answer_rows import answer_rows
 from storage.errors import InputError
 from storage.files import check_output
 from storage.tables.formats import table_suffix
 from storage.tables.reading import Table, column_key
 from storage.tables.writing import write_table
+
+Columns = Mapping[str, Sequence[Any]]
+# A match's columns, each with its field.
+_MATCH_COLUMNS = {
+    "faq": "question", "faq_id": "id", "probability": "probability", "answer": "answer",
+    "source": "source", "url": "url",
+}  # fmt: skip
 
 
 def check_destination(source: Path | None, output: Path, overwrite: bool) -> None:
@@ -29,67 +38,80 @@ def check_destination(source: Path | None, output: Path, overwrite: bool) -> Non
 
 
 def summarize_table(table: Table, column: str, models: Sequence[Model], output: Path) -> None:
-    """Write the table with a column of summaries for each model."""
+    """Write the table with a column of summaries for each model, and `urgent`."""
     _check_free(table, [model.name for model in models])
     for model in models:
         model.require(summaries=True)
-    columns, notes = {}, [""] * len(table.frame)
-    with progress_bar() as bar:
-        for model in models:
-            task = bar.add_task(escape(model.name), total=table[column].nunique())
-            columns[model.name], own = summaries_or_notes(
-                model, table[column].tolist(), partial(bar.advance, task)
+    questions = table[column].tolist()
+    with journal_for(output) as journal:
+        results = {
+            model.name: journal.run(
+                model.name, ["summarize", model.signature], questions, partial(summary_rows, model)
             )
-            notes = [earlier or note for earlier, note in zip(notes, own, strict=True)]
-    _write(table, columns, notes, output)
+            for model in models
+        }
+        columns = {name: [row["summary"] for row in rows] for name, rows in results.items()}
+        by_row = zip(*results.values(), strict=True)
+        remarks = [_joined(dict(zip(results, rows, strict=True))) for rows in by_row]
+        _write(table, columns | {"urgent": [row["urgent"] for row in remarks]}, remarks, output)
 
 
 def entail_table(table: Table, model: Model, output: Path) -> None:
-    """Write the table with the columns entails and probability."""
+    """Write the table with the columns entails and probability, and `urgent` if any row is."""
     _check_free(table, ["entails", "probability"])
     pairs = list(zip(table["chq"], table["faq"], strict=True))
-    with progress_bar() as bar:
-        advance = partial(bar.advance, bar.add_task("Entailment", total=len(set(pairs))))
-        verdicts, notes = verdicts_or_notes(model, pairs, advance)
-    columns: dict[str, list[Any]] = {
-        "entails": [verdict and verdict.entails for verdict in verdicts],
-        "probability": [verdict and verdict.probability for verdict in verdicts],
-    }
-    _write(table, columns, notes, output)
+    with journal_for(output) as journal:
+        settings = ["entail", model.signature]
+        rows = journal.run("Entailment", settings, pairs, partial(verdict_rows, model))
+        names = ["entails", "probability"]
+        if any(row["urgent"] for row in rows):
+            names.append("urgent")
+        columns = {name: [row[name] for row in rows] for name in names}
+        _write(table, columns, rows, output)
 
 
 def answer_table(
-    table: Table, column: str, model: Pipeline, faq: Path | None, most: int, output: Path
+    table: Table,
+    column: str,
+    model: Pipeline,
+    faq: Path | None,
+    most: int,
+    threshold: float | None,
+    output: Path,
 ) -> None:
-    """Write the table with each question's summary and its best matches, side by side."""
-    fields = {
-        "faq": "question",
-        **{name: name for name in ("probability", "answer", "source", "url")},
-    }
+    """Write the table with each question's summary, `urgent`, and its matches side by side."""
+    faqs = open_collection(faq)
     titles = {
-        title if n == 0 else f"{title}_{n + 1}": (n, field)
-        for n in range(most)
-        for title, field in fields.items()
+        title if rank == 0 else f"{title}_{rank + 1}": (rank, field)
+        for rank in range(most)
+        for title, field in _MATCH_COLUMNS.items()
+        if field != "id" or faqs.has_ids
     }
-    _check_free(table, ["summary", "matches", *titles])
-    with progress_bar() as bar:
-        advance = partial(bar.advance, bar.add_task("Answering", total=table[column].nunique()))
-        answers, notes = where_possible(
-            table[column].tolist(),
-            model.tokenizer.question,
-            lambda fit: model.answer(fit, faq, most, advance),
-        )
-    columns: dict[str, list[Any]] = {
-        "summary": [answer and answer.summary for answer in answers],
-        "matches": [answer and len(answer.matches) for answer in answers],
-    }
-    for title, (n, field) in titles.items():
-        columns[title] = [
-            getattr(a.matches[n], field) if a and n < len(a.matches) else None for a in answers
-        ]
-    _write(table, columns, notes, output)
-    if first := next(filter(None, answers), None):
-        console.print(first.collection, first.disclaimer)
+    # A labelled inbox has a faq_id of its own, which stays beside ours.
+    _check_free(table, ["summary", "matches", *(t for t in titles if titles[t][1] != "id")])
+    faq_hash = hashlib.sha256(faq.read_bytes()).hexdigest() if faq else None
+    settings = ["answer", model.signature, faq_hash, most, threshold]
+    work = partial(answer_rows, model, faqs=faqs, most=most, threshold=threshold)
+    with journal_for(output) as journal:
+        rows = journal.run("Answering", settings, table[column].tolist(), work)
+        columns = {name: [row[name] for row in rows] for name in ("summary", "urgent")}
+        columns["matches"] = [None if row["note"] else len(row["matches"]) for row in rows]
+        for title, (rank, field) in titles.items():
+            found = [row["matches"][rank : rank + 1] for row in rows]
+            columns[title] = [match[0][field] if match else None for match in found]
+        _write(table, columns, rows, output)
+    console.print(faqs.caveat, rows[0]["disclaimer"])
+
+
+def _joined(rows: Mapping[str, Result]) -> Result:
+    """What several models say about one question. Urgency is the same for all."""
+    warnings = [
+        f"{name}: {row['warning']}" if len(rows) > 1 else row["warning"]
+        for name, row in rows.items()
+        if row["warning"]
+    ]
+    note = next((row["note"] for row in rows.values() if row["note"]), "")
+    return next(iter(rows.values())) | {"warning": " ".join(warnings), "note": note}
 
 
 def _check_free(table: Table, names: Sequence[str]) -> None:
@@ -99,14 +121,21 @@ def _check_free(table: Table, names: Sequence[str]) -> None:
         raise InputError(f"{table.name} already has a column '{taken[0]}'; rename or remove it.")
 
 
-def _write(
-    table: Table, columns: Mapping[str, Sequence[Any]], notes: list[str], output: Path
-) -> None:
-    frame = table.frame.copy()
-    for name, cells in columns.items():
-        frame[name] = pd.Series(cells, index=frame.index, dtype=object)
-    if failed := sum(map(bool, notes)):
-        name = next(n for n in chain(["note"], map("note {}".format, count(2))) if n not in table)
-        frame[name] = notes
-        console.print(f"{failed:,} of {len(notes):,} rows have no result; see the column '{name}'.")
+def _write(table: Table, columns: Columns, rows: Sequence[Result], output: Path) -> None:
+    """Add the columns, and advice, warning and note where any row has one, and say so."""
+    remarks = {name: [row.get(name, "") for row in rows] for name in ("advice", "warning", "note")}
+    frame, titles = table.frame.copy(), {}
+    for name, cells in [*columns.items(), *((n, c) for n, c in remarks.items() if any(c))]:
+        titles[name] = name
+        while column_key(titles[name]) in map(column_key, frame.columns):
+            titles[name] = f"medqu_{titles[name]}"
+        frame[titles[name]] = pd.Series(cells, index=frame.index, dtype=object)
     write_table(frame, output)
+    for remark, name, what in (
+        ("note", "note", "have no result"),
+        ("warning", "warning", "have a doubtful summary"),
+        ("advice", "urgent", "may be urgent and need someone now"),
+    ):
+        if count := sum(map(bool, remarks[remark])):
+            line = f"{count:,} of {len(rows):,} rows {what}; see the column '{titles[name]}'."
+            console.print(line, style="bold red" if name == "urgent" else None)

@@ -20,7 +20,7 @@ _REFERENCE_WORDS = {"reference", "references", "ref", "target", "tgt", "gold", "
 _REMARK_WORDS = set(
     "id note notes comment comments remark remarks label labels tag tags split category topic "
     "type status url link date time timestamp urgent reason rationale explanation feedback "
-    "unnamed".split()
+    "advice warning unnamed".split()
 )
 _REMARK_NAMES = {"prompt", "instruction", "context", "subject", "title", "author", "language"}
 _NOT_METRICS = _REMARK_WORDS | set("length len tokens words seconds latency rank cost seed".split())

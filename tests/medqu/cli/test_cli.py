@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from medqu.evaluation import metrics
+from medqu.inference.results import Summary
 from medqu.notices import NOT_ENGLISH
 from storage.tables.reading import read_table
 from storage.tables.writing import write_table
@@ -35,7 +36,7 @@ def test_file_keeps_its_rows_and_columns_and_notes_bad_rows(command, tiny_model,
     assert (status, out) == (0, "")
     assert "2 of 5 rows have no result" in err
     written = read_table(output).frame
-    assert list(written.columns) == ["ID", "Question", "tiny", "other", "note"]
+    assert list(written.columns) == ["ID", "Question", "tiny", "other", "urgent", "note"]
     assert written.iloc[:, :2].to_numpy().tolist() == frame.to_numpy().tolist()
     assert written["tiny"].tolist() == [PAIRS[1][1], "", "", PAIRS[0][1], PAIRS[1][1]]
     assert ["empty" in n or "tokens long" in n for n in written["note"]] == [0, 1, 1, 0, 0]
@@ -159,13 +160,13 @@ def test_a_prepared_model_runs_without_torch_or_telemetry(tiny_model, tmp_path, 
 
 def test_a_notice_is_a_note_and_no_summary(command, tiny_model, tmp_path, monkeypatch):
     def summarize(_, texts, advance):
-        return [NOT_ENGLISH if text == "¿Qué?" else "What is gout?" for text in texts]
+        return [Summary(NOT_ENGLISH if text == "¿Qué?" else "What is gout?") for text in texts]
 
     monkeypatch.setattr("medqu.inference.model.Model.summarize", summarize)
     (tmp_path / "in.csv").write_text("question\n¿Qué?\nGout?\n", "utf-8")
     options = ["--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv"]
     assert command("medqu", "summarize", "--model", tiny_model, *options)[0] == 0
     assert read_table(tmp_path / "out.csv").frame.to_numpy().tolist() == [
-        ["¿Qué?", "", NOT_ENGLISH],
-        ["Gout?", "What is gout?", ""],
+        ["¿Qué?", "", "false", NOT_ENGLISH],
+        ["Gout?", "What is gout?", "false", ""],
     ]
