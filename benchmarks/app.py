@@ -110,7 +110,8 @@ def main(folder: Path, browser) -> None:
         page.goto(re.search(r"http\S+/rate/\S+", app.log.read_text())[0])
         page.get_by_role("button", name="I agree").wait_for()
         print(f"Start to rating page: {time.perf_counter() - start:.1f} s")
-        client = Client(app.url, verbose=False)
+        owner = {"Authorization": f"Bearer {app.lab.links.secret}"}  # the studies below are blinded
+        client = Client(app.url, verbose=False, headers=owner)
         client.predict(questions[0], api_name="/summarize")
         print(f"Start to first summary: {time.perf_counter() - start:.1f} s")
         client.predict(questions[0], "baseline", api_name="/summarize")

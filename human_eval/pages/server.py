@@ -1,10 +1,13 @@
 """Listening on a port and telling the owner where everything is."""
 
+import logging
 import signal
 import socket
 import sys
 import threading
+import traceback
 import webbrowser
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -13,6 +16,23 @@ from human_eval.study import annotators, example
 from human_eval.study.access import Links
 from storage.database.connection import Database
 from storage.errors import InputError
+
+
+class _WithoutErrorMessages(logging.Formatter):
+    """Prints where an exception arose and its type. Its message may quote what someone typed."""
+
+    def formatException(self, exc_info: Any) -> str:
+        kind, _, frames = exc_info
+        stack = "".join(traceback.format_tb(frames))
+        return f"Traceback (most recent call last):\n{stack}{kind.__name__} (message withheld)"
+
+
+def keep_texts_out_of_the_log() -> None:
+    """Send every library's warnings and errors through that formatter, to standard error."""
+    handler = logging.StreamHandler()
+    handler.setLevel(logging.WARNING)
+    handler.setFormatter(_WithoutErrorMessages())
+    logging.basicConfig(handlers=[handler], force=True)
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -42,7 +62,5 @@ def run(
     # uvicorn raises the signal again after shutting down; an exception lets callers clean up.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
-    config = uvicorn.Config(
-        site, log_level="warning", access_log=False, timeout_graceful_shutdown=2
-    )
+    config = uvicorn.Config(site, log_config=None, access_log=False, timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])

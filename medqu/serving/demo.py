@@ -1,180 +1,126 @@
-"""The live demo and its HTTP endpoints. What is typed here is not stored, logged or sent on."""
+"""The demo page. What is typed here is not stored, logged or sent on."""
 
-import html
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+import json
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gradio as gr
 
 from medqu.answers.collection import Collection
-from medqu.answers.matching import DISCLAIMER, Answer
-from medqu.inference.results import Verdict
-from medqu.notices import NOTICES
-from medqu.serving.display import answer_html, check_html
-from medqu.serving.model_registry import ModelRegistry
-from medqu.text.cleaning import checked_text
-from storage.errors import InputError, StorageError
-
-MAX_WAITING = 32
-AT_ONCE = 8  # requests that wait for a model together are run as one batch
-Withheld = Callable[[str, gr.Request], bool]  # whether to decline this text from this caller
+from medqu.serving.demo_handlers import WORKING, DemoHandlers
+from medqu.serving.display import paragraph
+from medqu.serving.endpoints import add_endpoints
+from medqu.serving.service import AT_ONCE, MAX_WAITING, Service
+from medqu.serving.stateless_blocks import StatelessBlocks
+from medqu.text.cleaning import MAX_CHARACTERS
 
 # These examples are model-written.
-_QUESTIONS = [
+_WARFARIN = (
     "My dad is 79 and takes warfarin for his heart. He hurt his shoulder in the garden and has "
     "been rubbing on Voltaren gel three times a day. I read somewhere that this can be a "
-    "problem. Is it safe to use them together?",
+    "problem. Is it safe to use them together?"
+)
+_MIGRAINES = (
     "SUBJECT: migraines\nMESSAGE: I have had migraines since college, but now I get them almost "
     "every week and I miss work. Dark rooms and coffee don't help anymore. What else is there to "
-    "try? Could my daughter inherit them?",
+    "try? Could my daughter inherit them?"
+)
+_THRUSH = (
     "hi my baby is 6 weeks old and has white patches on her tongue that dont wipe off, she is "
-    "fussy when feeding. what could cause this",
-]
+    "fussy when feeding. what could cause this"
+)
 _GOUT = "My gout keeps coming back and the pain is awful. Is there anything I can take to stop it?"
-_PAIRS = [[_GOUT, "What are the treatments for gout?"], [_GOUT, "How is gout diagnosed?"]]
 _CAUTION = (
     "<p>A research tool, <b>not medical advice</b>. Summaries can be wrong. In an emergency, call "
     "your local emergency number. What you type is not stored.</p>"
 )
+_NO_REPLY = paragraph("error", "The app is busy or did not answer; try again.")
+_QUEUED: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": AT_ONCE}
+# Sends one character over the limit of a huge paste: enough for its refusal to give the reason.
+_SHORTEN = f"""(...values) => values.map((value) => typeof value === "string"
+    ? Array.from(value).slice(0, {MAX_CHARACTERS + 1}).join("") : value)"""
 
 
-class Demo:
-    """The handlers. Each passes through `_asking`, so each declines a study's question."""
-
-    def __init__(
-        self, registry: ModelRegistry, withheld: Withheld, faqs: Collection | None
-    ) -> None:
-        self.registry, self.withheld, self.faqs = registry, withheld, faqs
-
-    @contextmanager
-    def _asking(self, request: gr.Request, question: str, faq: str | None = None) -> Iterator[None]:
-        try:
-            texts = [checked_text(question or "")]
-            texts += [] if faq is None else [checked_text(faq, "FAQ")]
-            if any(self.withheld(text, request) for text in texts):
-                raise InputError("This question is part of a blinded study; try another.")
-            yield
-        except (InputError, StorageError) as error:
-            message = (
-                str(error) if isinstance(error, InputError) else "The database is not available."
-            )
-            raise gr.Error(html.escape(message, quote=False), print_exception=False) from None
-
-    def summarize(self, request: gr.Request, question: str, model: str = "mtl") -> str:
-        """The short question that a doctor would ask."""
-        with self._asking(request, question):
-            return self.registry.get(model).summarize([question])[0]
-
-    def entail(self, request: gr.Request, chq: str, faq: str) -> dict[str, Any]:
-        """Whether the FAQ's answer would answer the question: entails and probability."""
-        with self._asking(request, chq, faq or ""):
-            return asdict(self.registry.get("mtl").entail([(chq, faq)])[0])
-
-    def answer(self, request: gr.Request, question: str) -> dict[str, Any]:
-        """The question's summary, and the experts' answers that it entails."""
-        return asdict(self._answer(request, question))
-
-    def _answer(self, request: gr.Request, question: str) -> Answer:
-        with self._asking(request, question):
-            return self.registry.get("mtl").answer([question], self.faqs)[0]
-
-    def show_answer(self, question: str, request: gr.Request) -> str:
-        return answer_html(self._answer(request, question))
-
-    def show_summaries(self, question: str, compare: bool, request: gr.Request) -> tuple[str, ...]:
-        """The last summary's check is cleared; the new one follows, so as not to delay this."""
-        models = ("mtl", "baseline" if compare else None)
-        first, second = (self.summarize(request, question, m) if m else "" for m in models)
-        return first, second, ""
-
-    def show_check(self, question: str, summary: str, request: gr.Request) -> str:
-        if summary in NOTICES:
-            return ""
-        with self._asking(request, question):
-            model, probability = self.registry.get("mtl"), None
-            for text in (question, summary):  # the limits bound the work of comparing them
-                model.tokenizer.question(text)
-            with suppress(InputError):  # the question may fit the model alone, but not as a pair
-                probability = model.entail([(question, summary)])[0].probability
-            return check_html(question, summary, probability)
-
-    def show_verdict(self, chq: str, faq: str, request: gr.Request) -> str:
-        return str(Verdict(**self.entail(request, chq, faq)))
-
-    def show_status(self) -> tuple[str, gr.Timer]:
-        return f"<p>{html.escape(self.registry.status())}</p>", gr.Timer(
-            active=not self.registry.settled
-        )
-
-
-def demo_page(
-    registry: ModelRegistry, withheld: Withheld, header: str, faqs: Collection | None = None
-) -> gr.Blocks:
-    """The page, which is up before any model is. Without `faqs`, answers are MedQuAD's."""
-    demo = Demo(registry, withheld, faqs)
-    queued: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": AT_ONCE}
-    shown: dict[str, Any] = queued | {"api_visibility": "private"}
-    with gr.Blocks(title="MedQU", analytics_enabled=False) as page:
+def demo_page(service: Service, header: str) -> gr.Blocks:
+    """The page, which is up before any model is."""
+    handlers = DemoHandlers(service)
+    with StatelessBlocks("MedQU") as page:
         gr.HTML(header + _CAUTION)
-        with gr.Tab("Summarize"):
-            question = gr.Textbox(label="A patient's question", lines=5, max_lines=14)
-            with gr.Row(equal_height=True):
-                compare = gr.Checkbox(label="Show the baseline's summary too", container=False)
-                button = gr.Button("Summarize", variant="primary")
-            with gr.Row():
-                summary = gr.Textbox(label="Summary (multi-task model)", lines=2, interactive=False)
-                baseline = gr.Textbox(
-                    label="Summary (baseline)", lines=2, interactive=False, visible="hidden"
-                )
-            check = gr.HTML(elem_id="check")
-            clicked = _examples([[text] for text in _QUESTIONS], [question])
-        for trigger in (button.click, question.submit, clicked):
-            event = trigger(
-                demo.show_summaries, [question, compare], [summary, baseline, check], **shown
-            )
-            event.success(
-                demo.show_check, [question, summary], check, show_progress="hidden", **shown
-            )
-        compare.change(_visibility, compare, baseline, api_visibility="private", queue=False)
-        with gr.Tab("Does an FAQ answer it?"):
-            chq = gr.Textbox(label="The patient's question", lines=4, max_lines=14)
-            faq = gr.Textbox(label="A frequently asked question")
-            button = gr.Button("Check", variant="primary")
-            verdict = gr.Textbox(label="Verdict", interactive=False)
-            clicked = _examples(_PAIRS, [chq, faq])
-        for trigger in (button.click, faq.submit, clicked):
-            trigger(demo.show_verdict, [chq, faq], verdict, **shown)
-        with gr.Tab("Find an answer"):
-            asked = gr.Textbox(label="Your question", lines=4, max_lines=14)
-            button = gr.Button("Find answers", variant="primary")
-            answers = gr.HTML(f"<p>{DISCLAIMER}</p>", elem_id="answers", min_height=70)
-            clicked = _examples([[text] for text in (_QUESTIONS[1], _GOUT)], [asked])
-        for trigger in (button.click, asked.submit, clicked):
-            trigger(demo.show_answer, asked, answers, **shown)
-
-        status, timer = gr.HTML(elem_id="status"), gr.Timer(1)
+        with gr.Tabs(overflow_behavior="wrap"):
+            with gr.Tab("Summarize"):
+                compare = _summarize_tab(handlers)
+            with gr.Tab("Does an FAQ answer it?"):
+                _entail_tab(handlers)
+            with gr.Tab("Find an answer"):
+                _answer_tab(handlers, service.own_faqs)
+        status, timer = gr.HTML(elem_id="status", elem_classes="result"), gr.Timer(1)
         gr.on(
-            [page.load, timer.tick], demo.show_status, None, [status, timer],
-            api_visibility="private", queue=False, show_progress="hidden",
+            [page.load, timer.tick], handlers.status, None, [status, compare, timer],
+            api_name="status", api_visibility="private", queue=False, show_progress="hidden",
         )  # fmt: skip
-        gr.api(demo.summarize, api_name="summarize", **queued)
-        gr.api(demo.entail, api_name="entail", **queued)
-        gr.api(demo.answer, api_name="answer", **queued)
+        add_endpoints(service, **_QUEUED)
     return page.queue(max_size=MAX_WAITING, api_open=False)
 
 
-def _visibility(visible: bool) -> Any:
-    return gr.update(visible=visible or "hidden")
+def _summarize_tab(handlers: DemoHandlers) -> gr.Checkbox:
+    question = gr.Textbox(label="A patient's question", lines=5, max_lines=14)
+    compare = gr.Checkbox(label="Show the baseline's summary too", container=False)
+    button = gr.Button("Summarize", variant="primary")
+    result = gr.HTML(elem_id="summary", elem_classes="result")
+    examples = {"Warfarin": [_WARFARIN], "Migraines": [_MIGRAINES], "A baby's tongue": [_THRUSH]}
+    triggers = [button.click, question.submit, _examples(examples, [question])]
+    _connect(triggers, handlers.summarize, [question, compare], result)
+    _connect([compare.input], handlers.compare, [question, compare], result)
+    return compare
 
 
-def _examples(rows: list[list[str]], boxes: list[gr.Textbox]) -> Callable[..., Any]:
-    """Examples to click, and the event that follows once one has filled the boxes."""
+def _entail_tab(handlers: DemoHandlers) -> None:
+    chq = gr.Textbox(label="The patient's question", lines=4, max_lines=14)
+    faq = gr.Textbox(label="A frequently asked question")
+    button = gr.Button("Check", variant="primary")
+    result = gr.HTML(elem_id="verdict", elem_classes="result")
+    faqs = ("What are the treatments for gout?", "How is gout diagnosed?")
+    clicked = _examples({text: [_GOUT, text] for text in faqs}, [chq, faq])
+    _connect([button.click, faq.submit, clicked], handlers.entail, [chq, faq], result)
+
+
+def _answer_tab(handlers: DemoHandlers, own_faqs: Collection | None) -> None:
+    question = gr.Textbox(label="Your question", lines=4, max_lines=14)
+    button = gr.Button("Find answers", variant="primary")
+    result = gr.HTML(elem_id="answers", elem_classes="result", min_height=70)
+    if own_faqs:
+        clicked = _examples({text: [text] for text in own_faqs.examples}, [question], "Examples")
+    else:
+        clicked = _examples({"Migraines": [_MIGRAINES], "Gout": [_GOUT]}, [question])
+    _connect([button.click, question.submit, clicked], handlers.answer, [question], result)
+
+
+def _connect(
+    triggers: Sequence[Callable[..., Any]],
+    handler: Callable[..., Any],
+    inputs: Sequence[gr.components.Component],
+    result: gr.HTML,
+) -> None:
+    """The browser clears the last result first, so it never stands under another question."""
+    private: dict[str, Any] = {"api_name": f"page_{handler.__name__}", "api_visibility": "private"}
+    for trigger in triggers:
+        cleared = trigger(None, None, result, js=f"() => {json.dumps(WORKING)}", **private)
+        asked = cleared.then(
+            handler, inputs, result, js=_SHORTEN, trigger_mode="always_last",
+            show_progress="minimal", scroll_to_output=True, **private, **_QUEUED,
+        )  # fmt: skip
+        asked.failure(None, None, result, js=f"() => {json.dumps(_NO_REPLY)}", **private)
+
+
+def _examples(
+    rows: Mapping[str, list[str]], boxes: list[gr.Textbox], label: str = "Examples (model-written)"
+) -> Callable[..., Any]:
+    """Examples to click, by label, and the event that follows once one has filled the boxes."""
     examples = gr.Examples(
-        rows,
+        list(rows.values()),
         boxes,
-        label="Examples (model-written)",
+        label=label,
+        example_labels=list(rows),
         cache_examples=False,
         api_visibility="private",
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 from sqlalchemy import exists, func, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from storage.database.schema import Annotator, Assignment, Base, Output, Question, Study, Unit
 from storage.errors import InputError, listing
@@ -99,13 +99,16 @@ def has_answers(session: Session, study: Study) -> bool:
     return session.scalar(answered.where(Assignment.state != "open").limit(1)) is not None
 
 
-def blinded_study_ids(session: Session) -> tuple[int, ...]:
-    """The open studies whose annotators must not see the systems' summaries by name."""
-    blinded = select(Study.id).where(Study.origin == "created", Study.closed_at.is_(None))
-    return tuple(session.scalars(blinded.order_by(Study.id)))
+def studies_being_rated(session: Session) -> Sequence[Study]:
+    """The studies, with their systems, that someone may still rate. The example is left out."""
+    is_open = (Study.origin == "created") & Study.closed_at.is_(None)
+    rated = select(Study).where(Study.origin != "example", is_open | Study.adjudicating)
+    return session.scalars(rated.options(selectinload(Study.systems))).all()
 
 
-def question_texts(session: Session, study_ids: Sequence[int]) -> list[str]:
-    """The questions of these studies."""
-    texts = session.scalars(select(Question.text).where(Question.study_id.in_(study_ids)))
-    return [text for text in texts if text]
+def first_outputs(session: Session, study: Study, questions: int) -> list[tuple[str, str]]:
+    """The texts of a few of the study's questions, each beside every system's summary of it."""
+    first = select(Question.id).where(Question.study_id == study.id, Question.text != "")
+    first = first.order_by(Question.dataset, Question.item).limit(questions)
+    rows = select(Question.text, Output.text).join(Output).where(Question.id.in_(first))
+    return [(question, summary) for question, summary in session.execute(rows) if summary]

@@ -1,31 +1,28 @@
 """Nobody gets where they do not belong. The routes and handlers are listed from the app itself."""
 
+import itertools
 import json
 import re
 import socket
-import threading
 from contextlib import suppress
 
 import httpx
 import pytest
+from fastapi import FastAPI
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 from starlette.routing import Mount
-from starlette.testclient import TestClient
 
-from human_eval.pages.gate import MAX_OWNER_BODY, MAX_PUBLIC_BODY
-from human_eval.pages.site import build_site
-from human_eval.pages.workspace import ModelAccess, Workspace
-from human_eval.study import annotators, settings
+from human_eval.pages.gate import MAX_API_BODY, MAX_OWNER_BODY, MAX_PUBLIC_BODY
+from human_eval.study import annotators
 from human_eval.study.example import OUTPUTS
-from medqu.serving.demo import AT_ONCE, MAX_WAITING, demo_page
 from medqu.serving.model_registry import ModelRegistry
 from storage.tables.reading import read_table
 from tests.fixtures.models import PAIRS, write_faqs
-from tests.fixtures.servers import App
+from tests.fixtures.servers import App, site_in_process
 from tests.fixtures.studies import CRITERIA, outputs_frame
 
-BLINDED = "My walrus has had a cough for nine days and will not eat fish. What should I give it?"
+CANARY = "xylophonitis"
 PRIVATE = re.compile("zebrasys|quaggasys|okapi|bobs remark|bob-the-rater")
 
 
@@ -47,7 +44,6 @@ def app(tmp_path_factory, tiny_model):
 @pytest.fixture(scope="module")
 def study(app):
     frame = outputs_frame(3, ("zebrasys", "quaggasys"))
-    frame.loc[0, "question"] = BLINDED
     made = app.lab.create(frame, name="okapi-walk", annotators=["ann", "bob-the-rater", "gone"])
     app.lab.rate(made.links["bob-the-rater"], comment="bobs remark")
     made.links.update(ann=app.lab.begin(made.links["ann"]), gone=app.lab.begin(made.links["gone"]))
@@ -59,6 +55,8 @@ def routes_of(routes, prefix=""):
     for route in routes:
         if inner := getattr(route, "original_router", None):
             yield from routes_of(inner.routes, prefix + route.include_context.prefix)
+        elif isinstance(getattr(route, "endpoint", None), FastAPI):
+            yield from routes_of(route.endpoint.routes, prefix)
         elif isinstance(route, Mount):
             yield from routes_of(route.routes, prefix + route.path)
         else:
@@ -68,15 +66,12 @@ def routes_of(routes, prefix=""):
 
 @pytest.fixture(scope="module")
 def every_route(app):
-    models = ModelAccess(["mtl"], ["meqsum"], None, None)
-    demo = demo_page(ModelRegistry({}), lambda *_: False, "")
-    found = set(
-        routes_of(build_site(Workspace(app.lab.database, app.lab.links, models), demo).routes)
-    )
+    found = set(routes_of(site_in_process(app.lab, ModelRegistry({}))[0].routes))
     assert {
         ("POST", "/rate/api/save"),
         ("POST", "/owner/gradio_api/upload"),
         ("GET", "/config"),
+        ("POST", "/api/v1/answer"),
     } <= found
     return sorted(found)
 
@@ -112,34 +107,42 @@ def test_walk_every_route(app, study, every_route, who):
     assert others[0].equals(others[1])
 
 
-def run_handler(client, index, data):
-    joined = client.post(
-        "/gradio_api/queue/join",
-        json={"fn_index": index, "data": data, "session_hash": f"h{index}"},
-    )
-    assert joined.status_code == 200
-    with client.stream(
-        "GET", "/gradio_api/queue/data", params={"session_hash": f"h{index}"}
-    ) as events:
-        return next(line for line in events.iter_lines() if "process_completed" in line)
-
-
-def test_every_demo_handler_declines_a_studys_question_except_for_the_owner(app, study):
-    config = app.client().get("/config").json()
-    kinds = {component["id"]: component["type"] for component in config["components"]}
-    near_copy = f"Hello! {BLINDED.upper().replace('NINE', '9')} Thanks"
-    handlers = [
-        (handler["id"], [{"checkbox": True}.get(kinds[i], near_copy) for i in handler["inputs"]])
-        for handler in config["dependencies"]
-        if handler["backend_fn"] and {"textbox", "api"} & {kinds[i] for i in handler["inputs"]}
+def test_no_call_puts_its_text_in_the_log(app, every_route):
+    """Every public route and handler, with too few inputs, too many, and the wrong kinds."""
+    client = app.client()
+    client.headers["Connection"] = "close"
+    handlers = [h for h in client.get("/config").json()["dependencies"] if h["backend_fn"]]
+    inputs = [[CANARY], [CANARY] * 2, [CANARY] * 5, [{CANARY: [CANARY]}] * 2, [CANARY, None]]
+    for handler, data in itertools.product(handlers, inputs):
+        call = {"fn_index": handler["id"], "data": data, "session_hash": "canary"}
+        client.post("/gradio_api/queue/join", json=call).raise_for_status()
+        client.get("/gradio_api/queue/data", params={"session_hash": "canary"})
+        client.post("/gradio_api/run/predict", json=call)
+    bodies = [
+        {"data": [CANARY], "fn_index": 10**6, "session_hash": CANARY, "event_id": CANARY},
+        {"data": [CANARY], "event_data": CANARY, "trigger_id": 10**6, "batched": True},
+        {CANARY: CANARY, "chq": CANARY, "questions": [[CANARY]], "pairs": [CANARY]},
+        {"questions": [CANARY, f"{CANARY} " * 999], "model": CANARY},
+        [CANARY],
     ]
-    assert len(handlers) >= 15
-    for index, data in handlers:
-        assert "part of a blinded study" in run_handler(app.client(), index, data)
-        assert "part of a blinded study" not in run_handler(app.client(owner=True), index, data)
-    settings.set_closed(app.lab.database, study.name, True)
-    assert '"success":true' in run_handler(app.client(), *handlers[0])
-    settings.set_closed(app.lab.database, study.name, False)
+    public = [t for method, t in every_route if method == "POST" and not t.startswith("/owner")]
+    for template, name in itertools.product(public, ["entail", CANARY]):
+        path = re.sub(r"\{[^}]+\}", name, template)
+        if client.post(path, content=f'{{"{CANARY}').status_code != 401:
+            for body in bodies:
+                client.post(path, json=body)
+    log = app.log.read_text()
+    assert "message withheld" in log  # some of these calls do fail inside Gradio
+    assert CANARY not in log
+
+
+def test_only_the_rating_page_may_be_framed(app):
+    client = app.client(owner=True)
+    framed = {
+        path: "frame-ancestors" not in client.get(path).headers["content-security-policy"]
+        for path in ("/rate/", "/", "/login", "/owner/")
+    }
+    assert framed == {"/rate/": True, "/": False, "/login": False, "/owner/": False}
 
 
 def test_example_study_is_ready_unrated_and_exempt(app):
@@ -156,7 +159,7 @@ def test_named_endpoints_take_no_model_path(app, tiny_model):
     assert (
         client.predict(question=PAIRS[0][0], model="baseline", api_name="/summarize") == PAIRS[0][1]
     )
-    assert set(client.predict(*PAIRS[0], api_name="/entail")) == {"entails", "probability"}
+    assert set(client.predict(*PAIRS[0], api_name="/entail")) >= {"entails", "probability"}
     assert client.predict(PAIRS[0][0], api_name="/answer")["summary"] == PAIRS[0][1]
     with pytest.raises(AppError, match="no such model"):
         client.predict("gout", str(tiny_model), api_name="/summarize")
@@ -210,7 +213,11 @@ def test_database_holds_no_usable_secret(app, study):
 
 @pytest.mark.parametrize(
     ("path", "limit"),
-    [("/rate/api/save", MAX_PUBLIC_BODY), ("/owner/gradio_api/upload", MAX_OWNER_BODY)],
+    [
+        ("/rate/api/save", MAX_PUBLIC_BODY),
+        ("/api/v1/summarize", MAX_API_BODY),
+        ("/owner/gradio_api/upload", MAX_OWNER_BODY),
+    ],
 )
 def test_oversized_request_is_refused_before_it_is_sent(app, path, limit):
     cookies = "; ".join(f"{name}={value}" for name, value in app.client(owner=True).cookies.items())
@@ -219,30 +226,3 @@ def test_oversized_request_is_refused_before_it_is_sent(app, path, limit):
         head += f"Content-Length: {limit + 1}\r\n\r\n"
         connection.sendall(head.encode())
         assert b" 413 " in connection.recv(100)
-
-
-def test_full_demo_queue_refuses_and_does_not_hold_up_rating(lab):
-    release = threading.Event()
-
-    def withheld(*_):
-        return release.wait(60)  # stands for a model that is busy
-
-    workspace = Workspace(lab.database, lab.links, ModelAccess([], [], None, None))
-    demo = demo_page(ModelRegistry({}), withheld, "")
-    index = next(n for n, handler in demo.fns.items() if handler.api_name == "summarize")
-    token = lab.begin(lab.create().links["ann"])
-    with TestClient(build_site(workspace, demo)) as client:
-        try:
-            request = {"fn_index": index, "data": ["gout", "mtl"], "session_hash": "s"}
-            statuses = [
-                client.post("/gradio_api/queue/join", json=request).status_code
-                for _ in range(MAX_WAITING + AT_ONCE + 2)
-            ]
-            assert (set(statuses[:MAX_WAITING]), statuses[-1]) == ({200}, 503)
-            assert (
-                client.post("/gradio_api/run/predict", json=request).status_code == 404
-            )  # no way round
-            answer = {"token": token, "position": 1, "choices": dict.fromkeys(CRITERIA, "A")}
-            assert client.post("/rate/api/save", json=answer).json()["answered"] == 1
-        finally:
-            release.set()

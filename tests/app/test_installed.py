@@ -108,7 +108,9 @@ def test_the_whole_job_and_then_without_a_network(programs, tmp_path, public_dat
             == 8
         )
 
-        client = Client(app.url, verbose=False)
+        client = Client(  # the study compares the served models, and is open
+            app.url, verbose=False, headers={"Authorization": f"Bearer {app.lab.links.secret}"}
+        )
         asked = "I have psoriasis and the itching keeps me awake. How can it be treated?"
         assert re.search(
             r"treat.*psoriasis|psoriasis.*treat", client.predict(asked, api_name="/summarize")

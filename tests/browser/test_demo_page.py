@@ -3,11 +3,15 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
+from medqu.notices import EMERGENCY_ADVICE
+from tests.fixtures.messages import CHEST_PAIN
 from tests.fixtures.models import PAIRS
 from tests.fixtures.pages import get_started, heading, rate
+
+QUESTION, SUMMARY = PAIRS[0]
+COMPARE = "Show the baseline's summary too"
 
 
 def summarize(page, question):
@@ -15,32 +19,53 @@ def summarize(page, question):
     page.get_by_role("button", name="Summarize").click()
 
 
-def test_summaries_verdict_and_device(app, new_page):
-    page = new_page(app.url)
+def test_the_owner_gets_one_result_at_a_time(app, new_page):
+    page = new_page(app.owner_link.replace("#", "?demo#"))
+    result = page.locator("#summary")
     expect(page.locator("body")).to_contain_text("not medical advice")
     expect(page.locator("#status")).to_contain_text("mtl: ready on CPU")
-    page.get_by_label("Show the baseline's summary too").check()
-    question, summary = PAIRS[0]
-    summarize(page, question)
-    expect(page.get_by_label("Summary (multi-task model)")).to_have_value(summary)
-    expect(page.get_by_label("Summary (baseline)")).to_have_value(summary)
-    expect(page.locator("#check mark")).to_have_text(["gout"])
-    page.get_by_role("tab", name="Find an answer").click()
-    page.get_by_label("Your question").fill("<i>Blorp</i> zzz?")
-    page.get_by_role("button", name="Find answers").click()
-    expect(page.locator("#answers")).to_contain_text(re.compile("emergency number.*from faqs.csv"))
+    summarize(page, QUESTION)
+    page.get_by_label("A patient's question").fill("Edited while it runs: lupus.")
+    expect(result.locator(".summary")).to_have_text([SUMMARY])
+    expect(result.locator("mark")).to_have_text(["gout"])
+    page.get_by_label("A patient's question").fill(QUESTION)
+    page.get_by_label(COMPARE).check()
+    expect(result.locator(".summary")).to_have_text([SUMMARY, SUMMARY])
+
+    for text, reason in [(" ", "is empty"), ("gout" * 75_000, "over 20,000 characters")]:
+        summarize(page, text)
+        expect(result.get_by_role("alert")).to_contain_text(reason)
+        expect(result).not_to_contain_text(SUMMARY)
+    page.route("**/queue/join*", lambda route: route.fulfill(status=503, json={"detail": "Full."}))
+    summarize(page, QUESTION)
+    expect(result).to_contain_text("The app is busy")
+
+
+def test_every_tab_on_a_visitors_phone_during_a_study(app, new_page):
+    app.lab.create(2)
+    page = new_page(app.url, viewport={"width": 360, "height": 740})
+    expect(page.get_by_label(COMPARE)).to_be_hidden()
+    summarize(page, CHEST_PAIN)
+    expect(page.locator("#summary .urgent")).to_have_text(EMERGENCY_ADVICE)
+    expect(page.locator("#summary")).to_contain_text("blinded study")
+    expect(page.locator("#summary .urgent")).to_be_in_viewport()
+
     page.get_by_role("tab", name="Does an FAQ answer it?").click()
-    page.get_by_text("How is gout diagnosed?").click()
-    expect(page.get_by_label("Verdict")).to_have_value(
-        re.compile(r"probability of entailment \d\.\d\d")
-    )
+    page.get_by_role("button", name="How is gout diagnosed?").click()
+    expect(page.locator("#verdict .summary")).to_contain_text("this FAQ")
+    page.get_by_label("The patient's question").fill(CHEST_PAIN)
+    page.get_by_role("button", name="Check").click()
+    expect(page.locator("#verdict .prose")).to_have_text(EMERGENCY_ADVICE)
 
-
-@pytest.mark.parametrize(("text", "message"), [(" ", "is empty"), ("gout? " * 400, "shorten it")])
-def test_bad_input_gets_a_sentence(app, new_page, text, message):
-    page = new_page(app.url)
-    summarize(page, text)
-    expect(page.get_by_role("status").filter(has_text=message)).to_be_visible()
+    page.get_by_role("tab", name="Find an answer").click()
+    page.get_by_label("Your question").fill(SUMMARY)
+    page.get_by_role("button", name="Find answers").click()
+    expect(page.locator("#answers")).to_contain_text("not medical advice")
+    expect(page.get_by_role("tabpanel")).not_to_contain_text(re.compile("faqs.csv|Migraines"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_label("Your question").fill(CHEST_PAIN)
+    page.get_by_role("button", name="Find answers").click()
+    expect(page.locator("#answers .prose")).to_have_text(EMERGENCY_ADVICE)
 
 
 def test_typed_text_and_secrets_go_nowhere(app, new_page):
@@ -50,9 +75,9 @@ def test_typed_text_and_secrets_go_nowhere(app, new_page):
     page.on("request", lambda request: requests.append(request))
     page.goto(app.url)
     summarize(page, "My xylophonitis is back. What can I take?")
-    expect(page.get_by_label("Summary (multi-task model)")).not_to_have_value("")
+    expect(page.locator("#summary .summary")).to_be_visible()
     summarize(page, "xylophonitis " * 500)  # the path of an error too
-    expect(page.get_by_role("status").filter(has_text="shorten it")).to_be_visible()
+    expect(page.locator("#summary")).to_contain_text("shorten it")
     page.goto(study.links["ann"])
     rate(get_started(page), "1111")
     page.goto(app.owner_link)

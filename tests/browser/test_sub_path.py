@@ -46,6 +46,8 @@ def test_every_page_works_under_a_sub_path(tmp_path, tiny_model, new_page, requi
                 owner.get_by_role("link", name="Try it").click()
                 owner.get_by_label("A patient's question").fill(PAIRS[0][0])
                 owner.get_by_role("button", name="Summarize").click()
-                expect(owner.get_by_label("Summary (multi-task model)")).to_have_value(PAIRS[0][1])
+                expect(owner.locator("#summary .summary")).to_have_text(PAIRS[0][1])
+                spec = owner.request.get(f"{public}/api/v1/openapi.json").json()
+                assert spec["servers"] == [{"url": "/medqu"}]
         finally:
             proxy.terminate()
