@@ -1,18 +1,18 @@
 """How many urgent messages the safety net catches, and how many others it marks.
 
-    python -m benchmarks.urgency dev|test [WEIGHTS]
+    python -m benchmarks.urgency dev|test
 
 The labelled messages are model-written, independently of the training data.
 """
 
 import sys
 from pathlib import Path
-
-import numpy as np
+from random import Random
 
 from medqu.data.corpora import forums, k_qa
 from medqu.data.corpora.registry import read_split
-from medqu.inference.urgency import SHIPPED_WEIGHTS, UrgencyClassifier
+from medqu.inference.urgency import urgency
+from medqu.text.cleaning import prepare, sentences
 from storage.tables.reading import read_table
 
 
@@ -25,22 +25,29 @@ def message_sets(split: str) -> dict[str, list[str]]:
         "K-QA": k_qa.read_questions(split),
         "MeQSum": [pair.chq for pair in read_split("meqsum", split)[2]],
     }
+    sets["urgent, inside a long message"] = buried(sets["urgent"], split)
     if split == "dev":
         return sets | {"iCliniq": [pair.chq for pair in read_split("icliniq-sample")[2]][:150]}
     return sets | {"eHealth Forum": forums.read_ehealth_messages()}
 
 
-def main(split: str, weights: str | Path = SHIPPED_WEIGHTS) -> None:
-    """On dev, also at other thresholds and with the mistakes."""
-    classifier = UrgencyClassifier(Path(weights))
+def buried(urgent: list[str], split: str) -> list[str]:
+    """Each urgent message between the sentences of a long MeQSum question that is not marked."""
+    rng, questions = Random(0), [prepare(pair.chq) for pair in read_split("meqsum", split)[2]]
+    long = [question for question in questions if len(question.split()) > 100][:30]
+    hosts = [text for text, found in zip(long, urgency(long), strict=True) if not found.urgent]
+    messages = []
+    for message in urgent:
+        parts = sentences(rng.choice(hosts))
+        parts.insert(rng.randint(0, len(parts)), f"{message.rstrip('.')}.")
+        messages.append(" ".join(parts))
+    return messages
+
+
+def main(split: str) -> None:
     for name, messages in message_sets(split).items():
-        scores = np.array([1 - classifier.probabilities(message)[0] for message in messages])
-        marked = scores >= classifier.threshold
-        print(f"{name}: {marked.sum()} of {len(marked)} marked ({marked.mean():.1%})")
-        if split == "dev":
-            print("  ", *(f"{t}: {np.mean(scores >= t):.1%}" for t in (0.1, 0.2, 0.3, 0.5, 0.7)))
-            for row in np.flatnonzero(marked != (name == "urgent"))[:12]:
-                print(f"   {scores[row]:.2f} {messages[row][:150]!r}")
+        marked = sum(found.urgent for found in urgency(messages))
+        print(f"{name}: {marked} of {len(messages)} marked ({marked / len(messages):.1%})")
 
 
 if __name__ == "__main__":

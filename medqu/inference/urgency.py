@@ -2,6 +2,9 @@
 
 MiniLM with LoRA adapters and a linear head classifies the original message. It is independent of
 the summarizer, so it guards every model. It never says that a message is safe.
+
+One alarming sentence is diluted in a long message, so a second head also reads each passage of two
+sentences.
 """
 
 import hashlib
@@ -11,6 +14,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +24,12 @@ from medqu.cache import cached_folder
 from medqu.inference.onnx.minilm import Vectors, mean_states, minilm_file, open_tokenizer
 from medqu.inference.onnx.runtime import open_session
 from medqu.notices import CRISIS_ADVICE, EMERGENCY_ADVICE
-from medqu.text.cleaning import MAX_CHARACTERS, prepare
+from medqu.text.cleaning import MAX_CHARACTERS, prepare, sentences
 
 LABELS = ("routine", "emergency", "self_harm")
 WINDOW, STRIDE = 192, 64  # tokens; a longer message is as urgent as its most urgent window
+SHORT = 40  # words; such a message is not split into passages
+_THRESHOLD, _PASSAGE_THRESHOLD = 0.5, 0.7  # chosen with `python -m benchmarks.urgency dev`
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "urgency.safetensors"
 _loading = threading.Lock()
 
@@ -45,34 +51,50 @@ class UrgencyClassifier:
         folder = cached_folder(name, lambda target: _merge_adapters(weights, target))
         self._session = open_session(folder / "model.onnx", fused=False)
         self._tokenizer = open_tokenizer(folder / "tokenizer.json", WINDOW, STRIDE)
-        self._head, self._bias = weights["head.weight"], weights["head.bias"]
-        self.threshold = weights["threshold"].item()
+        self._heads = {name: array for name, array in weights.items() if "head." in name}
 
-    def probabilities(self, text: str) -> Vectors:
-        """The probability of each of `LABELS`."""
-        encoding = self._tokenizer.encode(prepare(text[:MAX_CHARACTERS]))
-        states = [mean_states(self._session, [w.ids]) for w in (encoding, *encoding.overflowing)]
-        logits = np.concatenate(states) @ self._head.T + self._bias
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        windows = odds / odds.sum(axis=1, keepdims=True)
-        return windows[windows[:, 0].argmin()]
+    def features(self, text: str) -> Vectors:
+        """The mean hidden state of each window of a prepared text."""
+        encoding = self._tokenizer.encode(text)
+        windows = (encoding, *encoding.overflowing)
+        return np.concatenate([mean_states(self._session, [window.ids]) for window in windows])
 
-    def __call__(self, text: str) -> Urgency:
-        if not any(character.isalnum() for character in prepare(text[:MAX_CHARACTERS])):
-            return Urgency()
-        routine, emergency, self_harm = self.probabilities(text)
-        if 1 - routine < self.threshold:
-            return Urgency()
-        if self_harm > emergency:
-            return Urgency(True, os.environ.get("MEDQU_CRISIS_ADVICE") or CRISIS_ADVICE)
-        return Urgency(True, os.environ.get("MEDQU_EMERGENCY_ADVICE") or EMERGENCY_ADVICE)
+    def label(self, message: str) -> str:
+        """One of `LABELS`."""
+        text = prepare(message[:MAX_CHARACTERS])
+        if not any(character.isalnum() for character in text):
+            return "routine"
+        heads = [("head", _THRESHOLD, text)]
+        heads += [("passage_head", _PASSAGE_THRESHOLD, passage) for passage in passages(text)]
+        for head, threshold, part in heads:
+            for state in self.features(part):
+                if 1 - self._probabilities(head, state)[0] >= threshold:
+                    _, emergency, self_harm = self._probabilities("head", state)
+                    return "self_harm" if self_harm > emergency else "emergency"
+        return "routine"
+
+    def _probabilities(self, head: str, state: Vectors) -> Vectors:
+        """Of a head's classes, the first of which is routine."""
+        logits = self._heads[f"{head}.weight"] @ state + self._heads[f"{head}.bias"]
+        odds = np.exp(logits - logits.max())
+        return odds / odds.sum()
+
+
+def passages(text: str) -> list[str]:
+    """Each two neighbouring sentences of a prepared text that is not short."""
+    return list(map(" ".join, pairwise(sentences(text)))) if len(text.split()) > SHORT else []
 
 
 def urgency(texts: Sequence[str]) -> list[Urgency]:
     """Each message's urgency, also for one that is too long to summarize."""
     with _loading:
         classifier = _shipped_classifier()
-    return [classifier(text) for text in texts]
+    advice = {
+        "routine": "",
+        "emergency": os.environ.get("MEDQU_EMERGENCY_ADVICE") or EMERGENCY_ADVICE,
+        "self_harm": os.environ.get("MEDQU_CRISIS_ADVICE") or CRISIS_ADVICE,
+    }
+    return [Urgency(label != "routine", advice[label]) for label in map(classifier.label, texts)]
 
 
 @cache

@@ -33,6 +33,11 @@ def _unshouted(text: str) -> str:
     return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
 
 
+def sentences(text: str) -> list[str]:
+    """A prepared text, split after each full stop, question mark and exclamation mark."""
+    return re.split(r"(?<=[.?!]) ", text)
+
+
 def checked_text(text: str, what: str = "question") -> str:
     """The prepared text, if it is one that a model could take."""
     if not isinstance(text, str):

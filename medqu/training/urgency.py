@@ -1,6 +1,5 @@
 """Training the urgency classifier: `python -m medqu.training.urgency OUTPUT.safetensors`."""
 
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import Linear as LoraLinear
 from safetensors.torch import save_file
+from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from transformers import BertModel
 
@@ -19,9 +19,9 @@ from medqu.data.corpora import written
 from medqu.data.corpora.registry import read_split
 from medqu.data.overlap import protected_questions, without
 from medqu.inference.onnx.minilm import minilm_file, open_tokenizer
-from medqu.inference.urgency import LABELS, WINDOW
+from medqu.inference.urgency import LABELS, SHORT, WINDOW, UrgencyClassifier, passages
 from medqu.progress import console
-from medqu.text.cleaning import prepare
+from medqu.text.cleaning import prepare, sentences
 from medqu.training.batches import Example, length_grouped
 from medqu.training.optimizers import learning_rate
 from medqu.training.recipe import Training
@@ -31,9 +31,8 @@ _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _RANK = 16
 _SETTINGS = Training(epochs=4, batch_size=24, learning_rate=2e-3)
-_THRESHOLD = 0.4  # chosen with `python -m benchmarks.urgency dev`
+_ROUTINE_PASSAGES = 2500  # drawn from the labelled messages
 _BURIED, _PLAIN = 0.1, 0.1  # in each epoch, the shares of two kinds of further example
-_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 Labelled = tuple[str, str]  # a message and its label
 
 
@@ -44,9 +43,9 @@ def epoch_messages(
     buried = []
     for message, label in rng.sample(labelled, round(_BURIED * len(labelled))):
         if len(message.split()) < WINDOW // 4:
-            sentences = _SENTENCE_END.split(" ".join(rng.choice(ordinary).split()[: WINDOW // 3]))
-            sentences.insert(rng.randint(0, len(sentences)), message)
-            buried.append((" ".join(sentences), label))
+            parts = sentences(" ".join(rng.choice(ordinary).split()[: WINDOW // 3]))
+            parts.insert(rng.randint(0, len(parts)), message)
+            buried.append((" ".join(parts), label))
     plain = rng.sample(ordinary, min(len(ordinary), round(_PLAIN * len(labelled))))
     return [*labelled, *buried, *((message, "routine") for message in plain)]
 
@@ -69,7 +68,7 @@ class _Classifier(nn.Module):
         return self.head(sums / attention_mask.sum(dim=1, keepdim=True))
 
     def saved_weights(self) -> dict[str, Tensor]:
-        weights = dict(self.head.state_dict(prefix="head."), threshold=torch.tensor([_THRESHOLD]))
+        weights = dict(self.head.state_dict(prefix="head."))
         for name, layer in self.bert.named_modules():
             if isinstance(layer, LoraLinear):
                 weights[f"{name}.A"] = layer.lora_A["default"].weight
@@ -78,18 +77,18 @@ class _Classifier(nn.Module):
 
 
 def train(output: Path) -> None:
-    """Fit the adapters and the head, and write them to `output`."""
+    """Fit the adapters and both heads, and write them to `output`."""
     torch.manual_seed(_SETTINGS.seed)
     rng, model = Random(_SETTINGS.seed), _Classifier().train()
     tokenizer = open_tokenizer(minilm_file("tokenizer.json"), WINDOW)
     protected = QuestionIndex(protected_questions(["meqsum", "mediqa-rqe", "liveqa"]))
-    pairs = [
-        p for source in ("meqsum", "written-summaries") for p in read_split(source, "train")[2]
-    ]
     messages = written.read_urgency()
     labelled = [(message, label) for message, label in messages if label in LABELS]
-    ordinary = [pair.chq for pair in without(pairs, protected)]
-    ordinary += [message for message, label in messages if not label]
+    public, short = (
+        [pair.chq for pair in without(read_split(source, "train")[2], protected)]
+        for source in ("meqsum", "written-summaries")
+    )
+    ordinary = public + short + [message for message, label in messages if not label]
     epochs = []
     for _ in range(_SETTINGS.epochs):
         examples = [
@@ -113,6 +112,26 @@ def train(output: Path) -> None:
             losses.append(loss.item())
         console.print(f"epoch: {epoch}, loss: {np.mean(losses):.3f}")
     save_file(model.saved_weights(), output)
+    passage_head = fit_passage_head(UrgencyClassifier(output), labelled, public)
+    save_file(model.saved_weights() | passage_head, output)
+
+
+def fit_passage_head(
+    classifier: UrgencyClassifier, labelled: Sequence[Labelled], ordinary: Sequence[str]
+) -> dict[str, Tensor]:
+    """A logistic regression that tells short urgent messages from passages of routine ones."""
+    rows = [(prepare(text), label) for text, label in labelled if len(text.split()) <= SHORT]
+    routine = [p for text, label in labelled if label == "routine" for p in passages(prepare(text))]
+    routine = Random(0).sample(routine, _ROUTINE_PASSAGES)
+    routine += [passage for text in ordinary for passage in passages(prepare(text))]
+    rows += [(passage, "routine") for passage in routine]
+    features = [classifier.features(text)[0] for text, _ in rows]
+    fit = LogisticRegression(max_iter=500).fit(features, [label != "routine" for _, label in rows])
+    fitted = {"weight": fit.coef_, "bias": fit.intercept_}
+    return {  # as two classes, of which routine has the logit 0
+        f"passage_head.{name}": torch.tensor(np.concatenate([0 * values, values])).half()
+        for name, values in fitted.items()
+    }
 
 
 if __name__ == "__main__":

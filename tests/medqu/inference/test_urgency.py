@@ -30,12 +30,19 @@ def test_an_emergency_gets_advice_and_no_faq(tiny_model, tmp_path, message):
         "My father had a stroke five years ago. How can I lower my own risk?",
         "I took 2 Tylenol an hour ago. Can I have a coffee?",
         "I have heartburn after pizza, no chest pain and no trouble breathing. What can I take?",
+        " ",
         "These new shoes are killing me. How do I treat a blister?",
     ],
 )
 def test_a_look_alike_is_not_marked(message):
     (found,) = urgency([message])
     assert (found.urgent, found.advice) == (False, "")
+
+
+@pytest.mark.parametrize("before", [0, 6, 40])
+def test_a_danger_sign_is_found_anywhere_in_a_long_message(before):
+    assert not urgency([HISTORY * 40])[0].urgent
+    assert urgency([f"{HISTORY * before}{URGENT[0]} {HISTORY * (40 - before)}"])[0].urgent
 
 
 def test_a_summary_is_text_that_carries_its_urgency(tiny_model):
