@@ -11,6 +11,7 @@ from medqu.inference.urgency import urgency
 from medqu.serving import display
 from medqu.serving.display import paragraph
 from medqu.serving.service import DATABASE_DOWN, MAIN_MODEL, Service
+from medqu.serving.stateless_blocks import connection
 from medqu.text.cleaning import checked_text
 from storage.errors import InputError, StorageError
 
@@ -68,7 +69,7 @@ class DemoHandlers:
                     question, self.service.blind_summary(question or "")
                 )
                 return display.answer_html(found) + paragraph("label", display.BLINDED)
-            (row,) = self.service.answer(request.request, [question or ""])
+            (row,) = self.service.answer(connection(request), [question or ""])
             refuse_unread(row.note)
             return display.answer_html(row)
 
@@ -78,7 +79,7 @@ class DemoHandlers:
         """The status line, the baseline's tick box, and the timer that asks until all is loaded."""
         blinded, health = True, self.service.registry.health()
         with suppress(StorageError):
-            blinded = self.service.is_blinded(request.request)
+            blinded = self.service.is_blinded(connection(request))
         line = self.service.registry.status()
         if blinded:
             line = _UNNAMED_STATUS.get(health, "A model is not available.")
@@ -90,10 +91,10 @@ class DemoHandlers:
 
     def _is_blinded(self, request: gr.Request) -> bool:
         self.service.registry.get(MAIN_MODEL)  # a study is also recognised by a model's output
-        return self.service.is_blinded(request.request)
+        return self.service.is_blinded(connection(request))
 
     def _summary(self, request: gr.Request, question: str, model: str) -> SummaryRow:
-        (row,) = self.service.summarize(request.request, [question or ""], model)
+        (row,) = self.service.summarize(connection(request), [question or ""], model)
         refuse_unread(row.note)
         return row
 

@@ -9,7 +9,7 @@ import gradio as gr
 
 from medqu.inference.row_notes import refuse_unread
 from medqu.serving.service import DATABASE_DOWN, MAIN_MODEL, Service
-from medqu.serving.stateless_blocks import refusal
+from medqu.serving.stateless_blocks import connection, refusal
 from storage.errors import InputError, StorageError
 
 
@@ -19,7 +19,7 @@ def add_endpoints(service: Service, **queueing: Any) -> None:
     @contextmanager
     def checked(request: gr.Request, *inputs: object) -> Iterator[None]:
         try:
-            service.check_key(request.request)
+            service.check_key(connection(request))
             if not all(isinstance(value, str) for value in inputs):
                 raise InputError("Each input must be text.")
             yield
@@ -31,7 +31,7 @@ def add_endpoints(service: Service, **queueing: Any) -> None:
     def summarize(request: gr.Request, question: str, model: str = MAIN_MODEL) -> str:
         """The short question that a doctor would ask. /api/v1/summarize also tells urgency."""
         with checked(request, question, model):
-            (row,) = service.summarize(request.request, [question], model)
+            (row,) = service.summarize(connection(request), [question], model)
             refuse_unread(row.note, row.advice)
             return row.summary or row.note
 
@@ -45,7 +45,7 @@ def add_endpoints(service: Service, **queueing: Any) -> None:
     def answer(request: gr.Request, question: str) -> dict[str, Any]:
         """The question's summary, whether it is urgent, and experts' answers if it is not."""
         with checked(request, question):
-            (row,) = service.answer(request.request, [question])
+            (row,) = service.answer(connection(request), [question])
             refuse_unread(row.note, row.advice)
             return asdict(row)
 

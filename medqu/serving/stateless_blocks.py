@@ -11,6 +11,7 @@ from contextvars import Context
 from typing import Any
 
 import gradio as gr
+from starlette.requests import HTTPConnection
 
 RESULT_SECONDS = 60  # how long a result waits to be collected
 
@@ -30,7 +31,8 @@ class StatelessBlocks(gr.Blocks):
                 raise refusal(f"This call takes {len(block_fn.inputs)} inputs.")
             if any(isinstance(value, dict | list) for value in inputs):
                 raise refusal("Each input must be text.")
-            return await super().process_api(block_fn, inputs, **options | {"state": None})
+            options["state"] = None
+            return await super().process_api(block_fn, inputs, **options)
         except gr.Error:
             raise
         except Exception:
@@ -55,6 +57,12 @@ class StatelessBlocks(gr.Blocks):
         if all(event.session_hash != session for event in queue.event_ids_to_events.values()):
             queue.pending_messages_per_session.pop(session, None)
             queue.pending_event_ids_session.pop(session, None)
+
+
+def connection(request: gr.Request) -> HTTPConnection:
+    """A handler's request, as the REST routes get theirs."""
+    assert request.request is not None, "every call comes over HTTP"
+    return request.request
 
 
 def refusal(message: str) -> gr.Error:

@@ -111,4 +111,4 @@ def first_outputs(session: Session, study: Study, questions: int) -> list[tuple[
     first = select(Question.id).where(Question.study_id == study.id, Question.text != "")
     first = first.order_by(Question.dataset, Question.item).limit(questions)
     rows = select(Question.text, Output.text).join(Output).where(Question.id.in_(first))
-    return [(question, summary) for question, summary in session.execute(rows) if summary]
+    return [(asked, summary) for asked, summary in session.execute(rows) if asked and summary]

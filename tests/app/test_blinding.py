@@ -4,13 +4,13 @@ import re
 
 import pandas as pd
 import pytest
-from medqu.inference.results import Summary
 from starlette.testclient import TestClient
 
 from human_eval.study import settings
 from human_eval.study.access import Links
 from human_eval.study.blinding import Blinding
 from human_eval.study.example import ensure_example
+from medqu.inference.results import Summary
 from medqu.serving.model_registry import ModelRegistry
 from tests.fixtures.models import PAIRS
 from tests.fixtures.servers import call_handler, site_in_process

@@ -4,9 +4,9 @@ import json
 
 import pandas as pd
 import pytest
-from medqu.inference.results import Summary
 
 from medqu.inference.model import Model
+from medqu.inference.results import Summary
 from medqu.notices import EMERGENCY_ADVICE
 from storage.tables.reading import read_table
 from tests.fixtures.messages import CHEST_PAIN, LONG_EMERGENCY, OVERDOSE
