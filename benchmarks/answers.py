@@ -1,7 +1,7 @@
 """How good the answers are: `python -m benchmarks.answers COMMAND [MODEL]`.
 
 `dev` and `tables-dev` are for tuning. `liveqa`, `tables-test` and `unanswerable` are test sets.
-The search is measured alone, as if no message were urgent.
+Except on LiveQA the search is measured alone, as if no message were urgent.
 """
 
 import sys
@@ -21,6 +21,7 @@ from medqu.data.corpora import covid_faq, faq_ranking, medquad
 from medqu.data.corpora.faq_ranking import OTHERS, USEFUL
 from medqu.data.corpora.registry import read_split
 from medqu.evaluation.metrics import bootstrap_interval, calibration_error
+from medqu.inference.urgency import urgency
 from storage.tables.reading import read_table
 
 
@@ -93,6 +94,9 @@ def liveqa(model):
     """Unjudged answers and no match score 0. MRR counts grades 2 and 3."""
     questions, judged = [p.chq for p in read_split("liveqa")[2]], medquad.read_judgements()
     found = search(model, questions, open_collection())
+    urgent = [one.urgent for one in urgency(questions)]
+    found = [[] if is_urgent else best for best, is_urgent in zip(found, urgent, strict=True)]
+    print(f"{sum(urgent)} of {len(questions)} are marked urgent, and get no match")
     for threshold in (DEFAULT_THRESHOLD, 0):
         rows = []
         for number, best in enumerate(found, start=1):

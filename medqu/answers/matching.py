@@ -56,7 +56,7 @@ class Answer:
     def __str__(self) -> str:
         if self.urgent:
             return f"{self.advice}\n\nSummary: {self.summary}"
-        parts = [f"Summary: {self.summary}", *map(str, self.matches or [NO_MATCH])]
+        parts = [f"Summary: {self.summary}", *(list(map(str, self.matches)) or [NO_MATCH])]
         return "\n\n".join([*parts, f"{self.collection}\n{self.disclaimer}"])
 
 
@@ -82,7 +82,7 @@ def matches(
     """The best FAQs however unlikely they are. A short message's summary is not read."""
     index = collection.index
     query = make_query(message, summary, index.vocabulary)
-    ranked = shipped_ranker(collection_kind(index)).rank(model, index, query, most)[:most]
+    ranked = shipped_ranker(collection_kind(index)).rank(model, index, query, most)
     return [_match(candidate) for candidate in ranked]
 
 

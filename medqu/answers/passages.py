@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 
 from medqu.answers.query import Query
 from medqu.answers.topics import title
+from medqu.answers.type_classifier import shipped_classifier
 from medqu.answers.vocabulary import Vocabulary
 from medqu.data.faqs import Faq
 from medqu.text.question_types import TYPES
@@ -18,7 +19,8 @@ _LEAST_GAIN = 0.35  # over the opening, in IDF: about one fairly common word
 def best_passage(faq: Faq, query: Query, vocabulary: Vocabulary) -> str:
     """The answer's opening, unless a later sentence has clearly more of what is asked.
 
-    An FAQ's own words do not count, since all of its answer is about those.
+    The FAQ's own words do not count, since all of its answer is about those. Nor do words that
+    only phrase a question, as in "get rid of".
     """
     answer = faq.answer
     if len(answer) <= _LENGTH:
@@ -26,6 +28,7 @@ def best_passage(faq: Faq, query: Query, vocabulary: Vocabulary) -> str:
     breaks = [match.span() for match in _SENTENCE_END.finditer(answer)]
     starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(answer)]
     wanted = set(query.keywords) - set(stems(plain_words(f"{title(faq)} {faq.question}")))
+    wanted -= (wanted & shipped_classifier().ngrams.keys()) - vocabulary.name_terms
     other_types = [
         (kind, query.types.get(name, 0.0))
         for name, kind in TYPES.items()

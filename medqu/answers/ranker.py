@@ -20,6 +20,7 @@ from medqu.answers.topics import title
 
 SHIPPED_COEFFICIENTS = Path(__file__).parents[1] / "weights" / "ranker.json"
 SHORTLIST = 4
+_CONSIDERED = 5  # candidates for each place in the shortlist
 _ASKED = 0.6  # of the feature `type_asked`
 _HOPELESS = 0.03  # a probability below which only the best candidate is worth a model run
 
@@ -32,21 +33,21 @@ class Ranker:
     final: Features
 
     def rank(
-        self, model: EntailmentModel, index: FaqIndex, query: Query, most: int = SHORTLIST
+        self, model: EntailmentModel, index: FaqIndex, query: Query, most: int
     ) -> list[Candidate]:
-        """The shortlisted FAQs with their probabilities, best first."""
+        """The best FAQs with their probabilities, best first."""
         shortlist = self.shortlist(candidates(index, query), max(most, SHORTLIST))
-        return ranked(examined(model, index, query, shortlist), self.final)
+        return _best(ranked(examined(model, index, query, shortlist), self.final), most)
 
     def shortlist(self, found: Iterable[Candidate], size: int = SHORTLIST) -> list[Candidate]:
         """The most promising candidates, none of which repeats another."""
         kept: list[Candidate] = []
         for candidate in ranked(found, self.shortlisting):
-            if len(kept) == size or (kept and candidate.probability < _HOPELESS):
+            if (kept and candidate.probability < _HOPELESS) or len(kept) == _CONSIDERED * size:
                 break
             if not any(_repeats(candidate, earlier) for earlier in kept):
                 kept.append(candidate)
-        return kept
+        return _best(kept, size)
 
 
 def ranked(found: Iterable[Candidate], coefficients: Features) -> list[Candidate]:
@@ -68,6 +69,18 @@ def collection_kind(index: FaqIndex) -> str:
 @cache
 def shipped_ranker(kind: str) -> Ranker:
     return Ranker(**json.loads(SHIPPED_COEFFICIENTS.read_bytes())[kind])
+
+
+def _best(in_order: list[Candidate], count: int) -> list[Candidate]:
+    """The first `count`, but with room for each part of a question that has several."""
+    parts: dict[str, int] = {}
+    for place, candidate in enumerate(in_order):
+        same_topic = title(candidate.faq).casefold() == title(in_order[0].faq).casefold()
+        if same_topic and candidate.features.get("type_asked", 0) > _ASKED:
+            parts.setdefault(candidate.faq.kind, place)
+    reserved = {0, *parts.values()}
+    places = sorted(range(len(in_order)), key=lambda place: place not in reserved)[:count]
+    return [in_order[place] for place in sorted(places)]
 
 
 def _repeats(candidate: Candidate, earlier: Candidate) -> bool:

@@ -48,6 +48,11 @@ class Vocabulary:
         return stems([*(corrected[word] for word in words), *compounds])
 
     @cached_property
+    def name_terms(self) -> set[str]:
+        """The terms that occur in some topic's name."""
+        return set(stems(self.name_words))
+
+    @cached_property
     def _in_names(self) -> set[str]:
         return set(self.name_words)
 

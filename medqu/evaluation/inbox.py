@@ -48,11 +48,11 @@ def evaluate_inbox(
 
 def _right_ids(table: Table, known: set[str], faq_file: str) -> list[list[str]]:
     """Each row's ids. Where several FAQs are right, semicolons or commas separate them."""
+    whole = {own.removesuffix(".0"): own for own in known}  # pandas writes 3 as 3.0 beside blanks
 
     def ids_in(cell: str) -> list[str]:
         parts = [cell] if cell in known else filter(None, map(str.strip, re.split("[;,|]", cell)))
-        # pandas writes 3 as 3.0 in a column that has blanks.
-        return [part if part in known else part.removesuffix(".0") for part in parts]
+        return [p if p in known else whole.get(p.removesuffix(".0"), p) for p in parts]
 
     labels = [ids_in(cell) for cell in table["faq_id"]]
     table.refuse(

@@ -60,8 +60,9 @@ def test_an_acronym_that_is_also_a_word_needs_its_capitals(collection):
     assert not [text for text in answers(collection, "What causes all of this?") if "ALL" in text]
 
 
-def test_both_parts_of_a_question_are_answered(collection):
-    found = answers(collection, "What causes gout and how is it treated?", most=2)
+def test_both_parts_of_a_question_are_answered_even_if_one_is_less_likely(collection):
+    model = judge(lambda faq: 0.3 if "treatments" in faq else 0.99)
+    found = answers(collection, "What causes gout and how is it treated?", model=model, most=2)
     assert set(found) == {"causes of Gout", "treatment of Gout"}
 
 

@@ -46,7 +46,7 @@ EVERYDAY = {
     "My dog has ringworm and now there is a red ring on my arm. How do I treat it?": (
         r"Ringworm|Tinea"
     ),
-    "Why is my period late?": r"Menstruation|amenorrhea",
+    "Why is my period late?": r"Menstruation|amenorrhea",  # the second would be better
     "What time does the cafeteria close?": r"^$",
 }
 
