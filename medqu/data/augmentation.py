@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from random import Random
 
 from medqu.data.pairs import Pair
+from medqu.text.near_duplicates import words
 from storage.errors import InputError
-from storage.near_duplicates import words
 
 
 def entailment_from_summaries(pairs: Sequence[Pair], rng: Random) -> list[Pair]:

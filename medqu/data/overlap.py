@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from medqu.data.corpora.registry import read_split
 from medqu.data.pairs import Pair
-from storage.near_duplicates import QuestionIndex
+from medqu.text.near_duplicates import QuestionIndex
 
 
 def protected_questions(sources: Iterable[str]) -> list[str]:

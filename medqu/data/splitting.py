@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from medqu.data.pairs import Pair
-from storage.near_duplicates import words
+from medqu.text.near_duplicates import words
 
 _SEED = 2021
 _DEV_SHARE = 0.1

@@ -12,8 +12,8 @@ from medqu.data.corpora.registry import READERS, read_corpus
 from medqu.data.overlap import without
 from medqu.data.pairs import SPLITS, Corpus, Pair
 from medqu.data.splitting import seeded_splits
+from medqu.text.near_duplicates import QuestionIndex
 from storage.errors import InputError
-from storage.near_duplicates import QuestionIndex
 from storage.tables.writing import write_table
 
 # A public sample takes the place of a data set that the user has not downloaded.

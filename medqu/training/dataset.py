@@ -14,10 +14,10 @@ from medqu.data.overlap import protected_questions, without
 from medqu.data.pairs import Corpus, Pair, Task
 from medqu.data.splitting import train_and_dev
 from medqu.notices import NOTICES
+from medqu.text.near_duplicates import QuestionIndex
 from medqu.text.tokens import Tokenizing
 from medqu.training.recipe import Data
 from storage.errors import InputError
-from storage.near_duplicates import QuestionIndex
 
 Sizes = dict[str, str | int]
 Drawn = TypeVar("Drawn")

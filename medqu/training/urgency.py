@@ -22,10 +22,10 @@ from medqu.inference.onnx.minilm import minilm_file, open_tokenizer
 from medqu.inference.urgency import LABELS, SHORT, WINDOW, UrgencyClassifier, passages
 from medqu.progress import console
 from medqu.text.cleaning import prepare, sentences
+from medqu.text.near_duplicates import QuestionIndex
 from medqu.training.batches import Example, length_grouped
 from medqu.training.optimizers import learning_rate
 from medqu.training.recipe import Training
-from storage.near_duplicates import QuestionIndex
 
 _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

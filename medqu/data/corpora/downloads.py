@@ -11,6 +11,7 @@ from pathlib import Path
 import pooch
 
 from medqu.cache import cache_folder
+from medqu.data.full_disk import raise_if_disk_full
 from medqu.progress import console
 from storage.errors import InputError
 from storage.files import replacing
@@ -44,8 +45,10 @@ class PublicFile:
         if not (cached.is_file() and self.intact(cached)):
             cached.parent.mkdir(parents=True, exist_ok=True)
             with replacing(cached) as scratch:
-                with suppress(OSError):
+                try:
                     pooch.HTTPDownloader(progressbar=console.is_terminal)(self.url, scratch, None)
+                except OSError as error:  # any other cause is reported below
+                    raise_if_disk_full(error, place.name, "MEDQU_CACHE")
                 if not (scratch.is_file() and self.intact(scratch)):
                     raise InputError(
                         f"{place.name} could not be downloaded intact from {self.url}; save it in "

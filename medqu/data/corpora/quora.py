@@ -7,7 +7,7 @@ from medqu.data.corpora import medquad
 from medqu.data.corpora.local_corpora import LocalCorpus
 from medqu.data.faqs import Faq
 from medqu.data.pairs import Corpus, Pair
-from storage.near_duplicates import words
+from medqu.text.near_duplicates import words
 from storage.tables.streaming import stream_records
 
 _QUORA = LocalCorpus(

@@ -35,6 +35,8 @@ READERS: dict[str, Callable[[], Corpus]] = {
     "written-rqe": partial(written.read_entailment, "questions"),
     "written-messages": partial(written.read_summaries, "messages"),
     "written-near-misses": partial(written.read_entailment, "messages", max_words=90),
+    "written-messages-all": partial(written.read_summaries, "messages", "more_messages"),
+    "written-near-misses-all": partial(written.read_entailment, "messages", "more_messages"),
     "graded-faqs": graded.read,
     "healthcaremagic": meddialog.read_healthcaremagic,
     "icliniq": meddialog.read_icliniq,
@@ -60,9 +62,10 @@ def read_corpus(source: str) -> Corpus:
 
 
 def read_split(source: str, split: str | None = None) -> tuple[Task, str, list[Pair]]:
-    """One split with its task and name: by default test, or the whole of an unsplit table."""
+    """One split with its task and name: by default test, or the whole of a set for scoring only."""
     corpus = read_corpus(source)
-    split = split or (own_table.UNSPLIT if own_table.UNSPLIT in corpus.splits else "test")
+    whole = [name for name in (own_table.UNSPLIT, "dev") if [name] == [*corpus.splits]]
+    split = split or next(iter(whole), "test")
     if split not in corpus.splits:
         raise InputError(f"{source} has no split '{split}'; use {listing(corpus.splits)}.")
     return corpus.task, split, corpus.splits[split]

@@ -35,7 +35,7 @@ def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[s
     def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         seen[layer].append(inputs[0].flatten(end_dim=-2))
 
-    linears = {
+    linears: dict[nn.Module, str] = {
         layer: name.removesuffix(".base_layer")
         for name, layer in model.named_modules()
         if isinstance(layer, nn.Linear) and "lora_" not in name and not name.startswith("head.")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from medqu.data.full_disk import raise_if_disk_full
 from storage.errors import InputError
 
 _MODEL, _REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -23,7 +24,8 @@ def minilm_file(name: str) -> Path:
     try:
         return Path(hf_hub_download(_MODEL, name, revision=_REVISION))
     except Exception as error:  # a dropped transfer raises whatever its transport does
-        raise InputError(f"{_MODEL} could not be downloaded ({error}); try again.") from None
+        raise_if_disk_full(error, _MODEL, "HF_HOME")
+        raise InputError(f"{_MODEL} could not be downloaded; check the connection.") from None
 
 
 def open_tokenizer(file: Path, max_tokens: int, stride: int = 0) -> Tokenizer:

@@ -14,11 +14,11 @@ from medqu.data.hard_negatives import hard_entailment_from_summaries
 from medqu.data.pairs import Pair
 from medqu.models.systems import build_tokenizer
 from medqu.text.cleaning import prepare
+from medqu.text.near_duplicates import words
 from medqu.text.question_types import focus_of
 from medqu.training.dataset import read_dataset
 from medqu.training.recipe import Data, Recipe
 from storage.errors import InputError
-from storage.near_duplicates import words
 
 SUMMARIES = [Pair(f"question {n}", f"summary {n % 150}") for n in range(300)]
 

@@ -297,3 +297,12 @@ def test_calibration_leaves_out_easy_and_derived_pairs_while_enough_remain():
     pairs = [true, near, far, derived] * 10
     assert [pairs[n] for n in calibration_rows(pairs, {true, near, far})] == [true, near] * 10
     assert calibration_rows(pairs[4:], {true, near, far}) == list(range(36))
+
+
+def test_max_updates_stops_early_and_frozen_layers_stay_as_they_were(tiny_recipe, tmp_path):
+    train(Recipe.read(tiny_recipe, ["max_updates=3", "frozen_layers=1"]), tmp_path)
+    log = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
+    assert [line["step"] for line in log if "step" in line] == [1, 2, 3]
+    weights = load_file(tmp_path / "weights.safetensors")
+    updates = [weights[f"bart.model.encoder.layers.{n}.fc1.lora_B.default.weight"] for n in (0, 1)]
+    assert [bool(update.any()) for update in updates] == [False, True]  # B starts at zero

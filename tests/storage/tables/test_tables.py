@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medqu.text.near_duplicates import QuestionIndex
 from storage.errors import InputError
-from storage.near_duplicates import QuestionIndex
 from storage.tables import rows as limits
 from storage.tables.reading import read_table
 from storage.tables.writing import delimited, workbook, write_table
