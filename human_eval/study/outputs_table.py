@@ -61,7 +61,8 @@ def rateable(
     no_question = questions["question"] == ""
     no_summary = blank & ~no_question
     asked = respaced(questions["question"])[~no_question & ~no_summary]
-    whole_rows = pd.concat([asked, summaries.loc[asked.index]], axis="columns", ignore_index=True)
+    parts = [asked.to_frame(), summaries.loc[asked.index]]
+    whole_rows = pd.concat(parts, axis="columns", ignore_index=True)
     repeated = whole_rows.duplicated()
     changes = [
         *left_out(questions.index[no_question], "for lack of a question", "row"),

@@ -68,7 +68,7 @@ def read_ratings(path: Path, options: Options, skip_invalid: bool) -> Ratings:
     protocol = answers.ANSWER_COLUMNS[layout.answer]
     table = _one_answer_a_row(file, layout)
     rejected = table.optional("status").str.lower() == "rejected"
-    table.refuse(rejected & rejected.all(), "every rating was rejected; approve some first")
+    table.refuse(rejected & bool(rejected.all()), "every rating was rejected; approve some first")
     changes = left_out(table.frame.index[rejected], "because the work was rejected", "rating")
     table = Table(table.name, table.frame[~rejected.to_numpy()])
     guesses = layout.guesses(options.mappings)
