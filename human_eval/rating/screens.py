@@ -1,4 +1,4 @@
-"""All that an annotator's browser is ever told. No field can hold a system, a study or an id."""
+"""All the data sent to an annotator's browser. No field can hold a system, a study or an id."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -22,7 +22,7 @@ from storage.database.studies import records
 from storage.errors import InputError
 
 FORMAT = 1
-MOST_BYTES = 2 * 1024**3  # of the data, unpacked
+MAX_BYTES = 2 * 1024**3  # of the data, unpacked
 NOTICE = (
     "The archive has no annotator's name, worker id, background or link. It has the questions and "
     "the annotators' comments as written: read them before you publish it."
@@ -102,7 +102,7 @@ def _read(path: Path) -> tuple[Snapshot, dict[str, str]]:
             folder = manifests[0].removesuffix("manifest.json") if manifests else ""
             data = {name: f"{folder}data/{name}.jsonl" for name in snapshots.COLUMNS}
             entries = [archive.getinfo(n) for n in (f"{folder}manifest.json", *data.values())]
-            if sum(entry.file_size for entry in entries) > MOST_BYTES:
+            if sum(entry.file_size for entry in entries) > MAX_BYTES:
                 raise InputError(f"{path.name} unpacks to over 2 GB, which is more than a study.")
             manifest = _Manifest.model_validate_json(archive.read(entries[0]))
             if manifest.format != FORMAT:

@@ -20,7 +20,7 @@ from storage.errors import InputError
 _BLUE = "#2166ac"
 _THREE_COLOURS = [("#f4a582", "black"), ("#d9d9d9", "black"), (_BLUE, "white")]
 _FIVE_COLOURS = [("#b2182b", "white"), *_THREE_COLOURS[:2], ("#92c5de", "black"), (_BLUE, "white")]
-_MOST_BARS = 60  # with more, each criterion gets a panel of intervals
+_MAX_BARS = 60  # with more, each criterion gets a panel of intervals
 _PANELS_IN_A_ROW = 4
 _LABEL_WIDTH = 40  # characters
 
@@ -31,7 +31,7 @@ def chart(report: Report, file_format: str) -> bytes:
         raise InputError("There is no rating to chart yet; try again once someone has rated.")
     scores = rows_of(report, "scores", overall=True)
     letters = lettering([*scores["criterion"], *scores["system"]])
-    if len(scores) <= _MOST_BARS or len(report.shown) == 1:
+    if len(scores) <= _MAX_BARS or len(report.shown) == 1:
         figure = _bars_and_intervals(report, scores, letters)
     else:
         figure = _panels(report.scale, scores, letters)

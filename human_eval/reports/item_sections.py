@@ -9,16 +9,16 @@ from human_eval.reports.report import Report
 from storage.documents.sections import Section
 from storage.errors import counted
 
-_MOST_ITEMS = 20
-_MOST_EXAMPLES = 60
-_MOST_ROWS = 2_000  # of what an owner has to read in full
+_MAX_ITEMS = 20
+_MAX_EXAMPLES = 60
+_MAX_ROWS = 2_000  # of what an owner has to read in full
 _REMARKS = words(("Flags", "tags"), ("Comment", "comment"), ("Better summary", "better_summary"))
 _TEXTS = words(("Question", "question"), ("Summaries", "summaries"))
 
 
 def annotators(report: Report) -> Section | None:
     """Each annotator's habits and checks."""
-    rows, cut = show.first_rows(report.tables["annotators"], _MOST_ROWS)
+    rows, cut = show.first_rows(report.tables["annotators"], _MAX_ROWS)
     columns: Columns = {
         "Annotator": ("rater", str),
         "Items": ("items", str),
@@ -50,7 +50,7 @@ def examples(report: Report) -> Section | None:
     )
     columns = words(("System", "system"), ("Outcome", "outcome"))
     columns |= {"Margin": ("margin", show.SIGNED)} | _TEXTS
-    return _listing("Clear wins and losses", [about], rows, columns, _MOST_EXAMPLES)
+    return _listing("Clear wins and losses", [about], rows, columns, _MAX_EXAMPLES)
 
 
 def disagreement(report: Report) -> Section | None:
@@ -61,7 +61,7 @@ def disagreement(report: Report) -> Section | None:
     columns: Columns = {"Disagreement": ("disagreement", show.SHARE)}
     columns |= _TEXTS | words(("Who chose what", "choices"))
     return _listing(
-        "Items by disagreement", [about], rows[rows["disagreement"] > 0], columns, _MOST_ITEMS
+        "Items by disagreement", [about], rows[rows["disagreement"] > 0], columns, _MAX_ITEMS
     )
 
 
@@ -70,13 +70,13 @@ def comments(report: Report) -> Section | None:
     rows = report.tables["comments"]
     rows = rows[(rows["kind"] != "skip") | ~rows["rater"].isin(report.tables["skips"]["rater"])]
     columns = words(("Annotator", "rater")) | _REMARKS | _TEXTS
-    return _listing("Flags and comments", [], rows, columns, _MOST_ROWS)
+    return _listing("Flags and comments", [], rows, columns, _MAX_ROWS)
 
 
 def skips(report: Report) -> Section | None:
     """Every skipped item."""
     columns = words(("Annotator", "rater")) | _REMARKS | _TEXTS
-    return _listing("Skipped items", [], report.tables["skips"], columns, _MOST_ROWS)
+    return _listing("Skipped items", [], report.tables["skips"], columns, _MAX_ROWS)
 
 
 def short_items(report: Report) -> Section | None:
@@ -84,7 +84,7 @@ def short_items(report: Report) -> Section | None:
     rows = report.tables["short_items"]
     rows = rows.sort_values("ratings", kind="stable").assign(first_summary="", second_summary="")
     columns = words(("Systems", "summaries"), ("Ratings", "ratings"), ("Planned", "planned"))
-    return _listing("Items short of ratings", [], rows, columns, 10 * _MOST_ITEMS)
+    return _listing("Items short of ratings", [], rows, columns, 10 * _MAX_ITEMS)
 
 
 def _listing(

@@ -6,14 +6,14 @@ from human_eval.reports import formatting as show
 from human_eval.reports import methods
 from human_eval.reports.formatting import Columns, rows_of, words
 from human_eval.reports.report import Report
-from human_eval.statistics.agreement import MOST_KAPPA_RATERS, MOST_PAIRS_WITH_INTERVALS
+from human_eval.statistics.agreement import MAX_KAPPA_RATERS, MAX_PAIRS_WITH_INTERVALS
 from human_eval.statistics.scores import count_names
 from human_eval.study.labels import ALL
 from storage.documents.sections import Section
 
-_MOST_ROWS = 1_200
-_MOST_PAIR_ROWS = 200
-_MOST_KAPPAS = 20
+_MAX_ROWS = 1_200
+_MAX_PAIR_ROWS = 200
+_MAX_KAPPAS = 20
 _INTERVAL = words(("95% CI", "ci"))
 _TEST: Columns = {"p": ("p_value", show.p_value), "p (Holm)": ("p_holm", show.p_value)}
 _SHARED: Columns = {"Raw": ("raw_agreement", show.SHARE), "Items": ("items", str)}
@@ -86,10 +86,10 @@ def pairs(report: Report) -> Section | None:
         return None
     labels = show.cell_columns(rows) | words(("First", "first"), ("Second", "second"))
     columns = words(("For first", "first_better"), ("For second", "second_better")) | _TEST
-    if len(rows) > _MOST_PAIR_ROWS:
+    if len(rows) > _MAX_PAIR_ROWS:
         rows = rows.sort_values("p_value", kind="stable")
     about = [f"Questions that favour each system. {_test_name(report)}"]
-    return _section("Pairs of systems", about, rows, labels, columns, _MOST_PAIR_ROWS, noted=True)
+    return _section("Pairs of systems", about, rows, labels, columns, _MAX_PAIR_ROWS, noted=True)
 
 
 def strengths(report: Report) -> Section | None:
@@ -124,29 +124,29 @@ def agreement(report: Report, overall: bool = False) -> Section:
         rows = rows[~by_pair]
     elif by_pair.any():
         labels |= words(("Pair", "pair"))
-        if rows["pair"].nunique() > MOST_PAIRS_WITH_INTERVALS + 1:
+        if rows["pair"].nunique() > MAX_PAIRS_WITH_INTERVALS + 1:
             about.append("With so many pairs, only the pooled rows have an interval.")
-        if len(rows) > _MOST_PAIR_ROWS:
+        if len(rows) > _MAX_PAIR_ROWS:
             rows = pd.concat([rows[~by_pair], rows[by_pair]])
     columns: Columns = {"Alpha": ("alpha", show.THREE)} | _INTERVAL
     if level == "nominal":
         columns |= {"Ordinal": ("alpha_ordinal", show.THREE)}
     columns |= _SHARED
-    return _section("Agreement", about, rows, labels, columns, _MOST_PAIR_ROWS, noted=True)
+    return _section("Agreement", about, rows, labels, columns, _MAX_PAIR_ROWS, noted=True)
 
 
 def kappas(report: Report) -> Section | None:
     """Cohen's kappa, for the annotators who share the most items."""
     if (rows := report.tables["kappa"]).empty:
         return None
-    if len(rows) > _MOST_KAPPAS:
+    if len(rows) > _MAX_KAPPAS:
         rows = rows.sort_values("items", ascending=False, kind="stable")
     about = []
-    if (methods.study_size(report)["annotators"] or 0) > MOST_KAPPA_RATERS:
-        about.append(f"Of the {MOST_KAPPA_RATERS} annotators who rated most.")
+    if (methods.study_size(report)["annotators"] or 0) > MAX_KAPPA_RATERS:
+        about.append(f"Of the {MAX_KAPPA_RATERS} annotators who rated most.")
     labels = words(("Criterion", "criterion"), ("Annotator", "rater_1"), ("With", "rater_2"))
     columns: Columns = {"Kappa": ("kappa", show.THREE)} | _SHARED
-    return _section("Cohen's kappa", about, rows, labels, columns, _MOST_KAPPAS, noted=True)
+    return _section("Cohen's kappa", about, rows, labels, columns, _MAX_KAPPAS, noted=True)
 
 
 def metrics(report: Report) -> Section | None:
@@ -232,7 +232,7 @@ def _section(
     rows: pd.DataFrame,
     labels: Columns,
     columns: Columns,
-    most: int = _MOST_ROWS,
+    most: int = _MAX_ROWS,
     noted: bool = False,
 ) -> Section:
     rows, cut = show.first_rows(rows, most)

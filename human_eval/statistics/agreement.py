@@ -14,9 +14,9 @@ from human_eval.study.labels import ALL
 
 Level = Literal["nominal", "ordinal"]
 Integers = NDArray[np.intp]
-MOST_CATEGORIES = 21  # a finer scale, such as an imported slider, is rounded to this many steps
-MOST_PAIRS_WITH_INTERVALS = 105  # those of 15 systems
-MOST_KAPPA_RATERS = 300  # the table grows with the square of this
+MAX_CATEGORIES = 21  # a finer scale, such as an imported slider, is rounded to this many steps
+MAX_PAIRS_WITH_INTERVALS = 105  # those of 15 systems
+MAX_KAPPA_RATERS = 300  # the table grows with the square of this
 _NAN = float("nan")
 
 
@@ -29,7 +29,7 @@ def agreement(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """From coded ratings: Krippendorff's alpha, pooled and, past two systems, for each pair."""
     pairs, level, values = _count_pairs(ratings), level_of(scale), _answer_values(ratings, scale)
     exact = ratings["points"].isin(values).all()
-    rounded = None if exact else f"Answers were rounded to {MOST_CATEGORIES} steps for this."
+    rounded = None if exact else f"Answers were rounded to {MAX_CATEGORIES} steps for this."
     rows = []
     for labels, cell in cells(ratings):
         cell = cell[cell["by_person"]]
@@ -42,7 +42,7 @@ def agreement(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         for name, own, answers in groups:
             counts, questions = _shared_units(unit[own], question[own], answers[own], len(values))
             row = _alphas(counts, level, len(np.unique(rater[own])))
-            if not np.isnan(row["alpha"]) and (name == ALL or pairs <= MOST_PAIRS_WITH_INTERVALS):
+            if not np.isnan(row["alpha"]) and (name == ALL or pairs <= MAX_PAIRS_WITH_INTERVALS):
                 draws = _resampled_alphas(counts, questions, level)
                 row["ci_low"], row["ci_high"] = interval(draws, row["alpha"])
             rows.append(labels | {"pair": name} | row | {"note": row["note"] or rounded})
@@ -54,7 +54,7 @@ def cohen_kappas(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     pairs, values = _count_pairs(ratings), _answer_values(ratings, scale)
     people = ratings[ratings["by_person"]]
     people = people.assign(answer=_categories(_pooled_points(people, pairs), values))
-    busiest = people["rater"].value_counts(sort=False).nlargest(MOST_KAPPA_RATERS).index
+    busiest = people["rater"].value_counts(sort=False).nlargest(MAX_KAPPA_RATERS).index
     tables = []
     for criterion, cell in people[people["rater"].isin(busiest)].groupby("criterion", sort=False):
         rater, names = pd.factorize(cell["rater"])
@@ -113,13 +113,13 @@ def _count_pairs(ratings: pd.DataFrame) -> int:
 
 def _answer_values(ratings: pd.DataFrame, scale: Scale) -> Floats:
     """The points that an answer can have, in order."""
-    if scale.highest - scale.lowest < MOST_CATEGORIES:
+    if scale.highest - scale.lowest < MAX_CATEGORIES:
         given = ratings["points"].unique()
         steps = np.arange(np.ceil(scale.lowest), np.floor(scale.highest) + 1)
         values = np.unique(np.concatenate([steps, given, -given if scale.paired else given]))
-        if len(values) <= MOST_CATEGORIES:
+        if len(values) <= MAX_CATEGORIES:
             return values
-    return np.linspace(scale.lowest, scale.highest, MOST_CATEGORIES)
+    return np.linspace(scale.lowest, scale.highest, MAX_CATEGORIES)
 
 
 def _categories(points: "pd.Series[float]", values: Floats) -> Integers:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 SEED = 2021
 DRAWS = 2_000
-_MOST_WEIGHTS = 4_000_000  # held in memory at once
+_MAX_WEIGHTS = 4_000_000  # held in memory at once
 Floats = NDArray[np.float64]
 
 
@@ -24,7 +24,7 @@ def resampled_totals(questions: Floats, imagined: Floats, weight: float = 1.0) -
     rows = np.vstack([kinds, imagined])
     shapes = np.concatenate([sizes, np.full(len(imagined), weight)])
     rng = np.random.default_rng(SEED)
-    batches = np.array_split(np.arange(DRAWS), 1 + DRAWS * len(rows) // _MOST_WEIGHTS)
+    batches = np.array_split(np.arange(DRAWS), 1 + DRAWS * len(rows) // _MAX_WEIGHTS)
     return np.vstack([rng.standard_gamma(shapes, (len(b), len(rows))) @ rows for b in batches])
 
 

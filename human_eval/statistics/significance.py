@@ -7,7 +7,7 @@ from scipy.special import bdtr
 
 from human_eval.statistics.resampling import Floats
 
-_MOST_ENUMERATED = 13  # as in SciPy
+_MAX_ENUMERATED = 13  # as in SciPy
 
 
 def sign_test(better: int, worse: int) -> float:
@@ -24,7 +24,7 @@ def wilcoxon_test(differences: Floats) -> float:
     untied = differences[differences != 0]
     if len(untied) == 0:
         return float("nan")
-    if len(untied) > _MOST_ENUMERATED:
+    if len(untied) > _MAX_ENUMERATED:
         return float(stats.wilcoxon(untied).pvalue)
     # SciPy gives the same exact value, but takes a second for it when ranks are tied.
     ranks, sums = stats.rankdata(np.abs(untied)), np.zeros(1)

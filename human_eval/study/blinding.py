@@ -12,7 +12,7 @@ from storage.database.connection import Database
 from storage.tables.headers import column_key
 
 Summarizer = Callable[[str], str]
-_PROBES, _FEWEST_SAME = 5, 4  # a model that writes four of a study's five summaries is in it
+_PROBES, _MIN_MATCHES = 5, 4  # a model that writes four of a study's five summaries is in it
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _by_question(outputs: Sequence[tuple[str, str]]) -> dict[str, set[str]]:
 
 def _wrote(summarize: Summarizer, summaries: Mapping[str, set[str]]) -> bool:
     """Stops summarizing as soon as too many differ."""
-    allowed = len(summaries) - _FEWEST_SAME
+    allowed = len(summaries) - _MIN_MATCHES
     differing = (q for q, known in summaries.items() if _letters(summarize(q)) not in known)
     return allowed >= 0 and len(list(islice(differing, allowed + 1))) <= allowed
 

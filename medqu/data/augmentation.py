@@ -25,7 +25,7 @@ def summaries_from_entailment(pairs: Sequence[Pair], rng: Random) -> list[Pair]:
 
 
 def random_negative(pair: Pair, pairs: Sequence[Pair], rng: Random) -> Pair:
-    """The question with the summary of a random other pair, unless that says the same."""
+    """A negative pair: the question with another, randomly chosen and different, summary."""
     start = rng.randrange(len(pairs))
     for offset in range(len(pairs)):
         other = pairs[(start + offset) % len(pairs)]

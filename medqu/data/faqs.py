@@ -33,9 +33,9 @@ class Faq:
     answer: str
     url: str
     source: str
-    names: tuple[str, ...] = ()  # what it is about: its focus, then synonyms
+    names: tuple[str, ...] = ()  # the condition or drug that it is about, then synonyms
     kind: str = ""  # MedQuAD's question type
-    id: str = ""  # a table's own, or MedQuAD's name for it in published judgements
+    id: str = ""  # from the user's table, or as in MedQuAD's published relevance judgements
 
 
 def read_own_faqs(path: Path) -> list[Faq]:

@@ -1,15 +1,15 @@
-"""Telling a full disk from the other reasons for which a download fails."""
+"""Detecting that a download failed because the disk is full."""
 
 import errno
 
 from storage.errors import InputError
 
-# The hub's native downloader gives the operating system's words, and no error number.
+# The hub's native downloader reports the operating system's message, but no errno.
 _MESSAGES = ("no space left on device", "not enough space on the disk", "disk quota exceeded")
 
 
 def raise_if_disk_full(error: BaseException, download: str, setting: str) -> None:
-    """Raise an InputError if a full disk caused `error`. `setting` moves the download's folder."""
+    """Raise InputError if a full disk caused `error`. `setting` is the cache folder's variable."""
     cause: BaseException | None = error
     while cause is not None:
         full = isinstance(cause, OSError) and cause.errno == errno.ENOSPC

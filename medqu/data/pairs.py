@@ -1,4 +1,4 @@
-"""The one shape that every corpus is read into."""
+"""The types that every corpus reader returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ _DEV_SHARE = 0.1
 
 
 def question_key(pair: Pair) -> str:
-    """The same for two copies of a question that differ in case, spacing or punctuation."""
+    """A key that identifies a question regardless of case, spacing and punctuation."""
     return " ".join(words(pair.chq))
 
 
@@ -24,7 +24,7 @@ def seeded_splits(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
 
 
 def split_groups(groups: Mapping[str, Sequence[Pair]]) -> dict[str, list[Pair]]:
-    """The same, for pairs that are already grouped by `question_key`."""
+    """Split 8:1:1 as `seeded_splits` does, given pairs already grouped by `question_key`."""
     order = sorted(groups)
     Random(_SEED).shuffle(order)
     train, dev = len(order) * 8 // 10, len(order) * 9 // 10
@@ -33,7 +33,7 @@ def split_groups(groups: Mapping[str, Sequence[Pair]]) -> dict[str, list[Pair]]:
 
 
 def train_and_dev(pairs: Sequence[Pair], seed: int) -> dict[str, list[Pair]]:
-    """A tenth of the questions is dev: two at least, and half at most."""
+    """Hold out a tenth of the questions as dev: at least two, but never more than half."""
     keys = list(map(question_key, pairs))
     questions = sorted(set(keys))
     size = min(len(questions) // 2, max(2, round(_DEV_SHARE * len(questions))))

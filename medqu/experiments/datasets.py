@@ -22,7 +22,7 @@ SAMPLE_OF = {"icliniq-sample": "icliniq"}
 
 @dataclass(frozen=True)
 class Dataset:
-    """`source` is what a recipe calls it."""
+    """A corpus with its display name, and the `source` name or path that a recipe loads it by."""
 
     name: str
     source: str
@@ -33,17 +33,17 @@ class Dataset:
         """The papers' data set that this one is, or is a sample of."""
         return SAMPLE_OF.get(self.name, self.name)
 
-    def scored_pairs(self, split: str, most: int | None) -> list[Pair]:
-        """At most `most` of a split's pairs. Dev loses the questions that another split has."""
+    def scored_pairs(self, split: str, limit: int | None) -> list[Pair]:
+        """Up to `limit` pairs to score. Dev excludes questions that overlap train or test."""
         splits = self.corpus.splits
         pairs = splits[split]
         if split == "dev":
             pairs = without(pairs, QuestionIndex(p.chq for p in splits["train"] + splits["test"]))
-        return Random(0).sample(pairs, most) if most and most < len(pairs) else pairs
+        return Random(0).sample(pairs, limit) if limit and limit < len(pairs) else pairs
 
 
 def open_dataset(source: str, output: Path) -> Dataset:
-    """A corpus with published splits as it is; any other as a split copy, named by its hash."""
+    """Open a data set. Unless it is public and already split, save a split copy under `output`."""
     corpus, public = read_corpus(source), source.lower() in READERS
     has_own_splits = UNSPLIT not in corpus.splits
     if not has_own_splits:

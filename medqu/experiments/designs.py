@@ -11,7 +11,7 @@ from medqu.training.recipe import Recipe, Scale
 
 @dataclass(frozen=True)
 class Row:
-    """A recipe with its changes. Its score is the mean over one run for each seed."""
+    """A table row: a recipe with overrides. Its score is the mean over one run for each seed."""
 
     label: str
     recipe: str
@@ -38,9 +38,9 @@ class Experiment:
     split: str
     datasets: Sequence[str]
     figures: Mapping[str, list[published.Figures]] = field(default_factory=dict)
-    axis: str = ""  # of a figure
+    axis: str = ""  # a figure's x-axis label; empty for a table
 
-    def takes(self, dataset: Dataset) -> bool:
+    def supports(self, dataset: Dataset) -> bool:
         """Whether the data set is for a task that this experiment covers."""
         tasks = {"entailment" if name == _RQE else "summarization" for name in self.datasets}
         return dataset.corpus.task in tasks

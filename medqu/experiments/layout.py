@@ -17,7 +17,9 @@ def sections(
         if rows["score"].isna().all():
             yield Section(str(name), [f"{rows['note'].iloc[0]}."])
             continue
-        systems = pd.DataFrame([_system(own) for _, own in rows.groupby("system", sort=False)])
+        systems = pd.DataFrame(
+            [_system(subset) for _, subset in rows.groupby("system", sort=False)]
+        )
         about = (
             f"{rows['n'].max():,.0f} {split} pairs. Brackets are 95% intervals over questions, "
             "which leave out the variation between training seeds. Each row is one seed unless it "
@@ -25,8 +27,8 @@ def sections(
         )
         paragraphs = [about, *remarks.get(str(name), [])]
         yield Section(str(name), paragraphs, systems.loc[:, (systems != "").any()], labels=1)
-        if len(own := claims[claims["dataset"] == name]):
-            table = pd.DataFrame(map(_claim, own.itertuples()))
+        if len(subset := claims[claims["dataset"] == name]):
+            table = pd.DataFrame(map(_claim, subset.itertuples()))
             yield Section(f"{name}: the paper's claims", table=table, labels=2)
 
 

@@ -1,4 +1,4 @@
-"""An experiment as a picture: a panel for each data set, of its first measure."""
+"""Plotting an experiment: one panel of ROUGE-1 or accuracy for each data set."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ _BLUE, _ORANGE = "#2166ac", "#d6604d"
 
 
 def plot(scores: pd.DataFrame, axis: str, file: Path) -> None:
-    """Curves along `axis`, or without one, each system beside the paper's figure."""
+    """Plot curves against `axis`; if it is empty, each system's score beside the paper's."""
     shown = scores[scores["measure"].isin(["rouge1", "accuracy"])].dropna(subset="score")
     panels = list(shown.groupby("dataset", sort=False))
     figure = Figure(figsize=(7, 3.4 * len(panels)), layout="constrained")

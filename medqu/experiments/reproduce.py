@@ -24,7 +24,7 @@ _MAX_PAIRS_SCORED = {"cpu": 500, "paper": None}
 
 
 def reproduce(name: str, runner: Runner, sources: Sequence[str] = ()) -> str:
-    """The experiment's Markdown. A default data set that is missing gives way to its sample."""
+    """Run an experiment and return its Markdown. A missing default set falls back to its sample."""
     experiment, datasets = EXPERIMENTS[name], []
     absent: list[Record] = []
     samples = {whole: sample for sample, whole in SAMPLE_OF.items()}
@@ -40,11 +40,14 @@ def reproduce(name: str, runner: Runner, sources: Sequence[str] = ()) -> str:
             else:
                 absent.append({"dataset": source, "note": f"Not run: needs {missing.name}"})
     _check(name, datasets, runner)
-    ran = [_run(experiment, dataset, runner) for dataset in datasets]
+    records_by_dataset = [_run(experiment, dataset, runner) for dataset in datasets]
     scores = pd.DataFrame(
-        [r for own, _ in ran for r in own] + absent, columns=results.SCORE_COLUMNS
+        [r for records, _ in records_by_dataset for r in records] + absent,
+        columns=results.SCORE_COLUMNS,
     )
-    claims = pd.DataFrame([r for _, own in ran for r in own], columns=results.CLAIM_COLUMNS)
+    claims = pd.DataFrame(
+        [r for _, records in records_by_dataset for r in records], columns=results.CLAIM_COLUMNS
+    )
     remarks = {dataset.name: _remarks(experiment, dataset) for dataset in datasets}
     sections = list(layout.sections(scores, claims, experiment.split, remarks))
     return _write(name, runner, scores, claims, sections)
@@ -56,7 +59,7 @@ def _check(name: str, datasets: list[Dataset], runner: Runner) -> None:
     if len({dataset.name for dataset in datasets}) < len(datasets):
         raise InputError("Two data sets have the same name; rename one.")
     for dataset in datasets:
-        if not experiment.takes(dataset):
+        if not experiment.supports(dataset):
             raise InputError(f"{dataset.name} is for {dataset.corpus.task}, and {name} is not.")
         for row in experiment.design(dataset, runner.scale).rows:
             runner.recipe(row, dataset)

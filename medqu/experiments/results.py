@@ -26,7 +26,7 @@ def score_records(
     measures: Sequence[str],
     questions: Sequence[str],
 ) -> Iterator[Record]:
-    """One for each row and measure. Intervals resample questions, and not the runs."""
+    """A record for each row and measure. Intervals resample questions, not training runs."""
     for (row, outcome), paper in zip(
         outcomes.items(), figures or [()] * len(outcomes), strict=True
     ):

@@ -24,14 +24,14 @@ from medqu.training.recipe import Recipe, Scale
 from storage.files import replacing
 
 # For an auxiliary corpus that the user has not downloaded: its substitute, and the row's note.
-_STAND_INS = {
+_SUBSTITUTES = {
     "snli": ("mediqa-rqe", "entailed RQE pairs for SNLI"),
     "squad": ("xquad", "XQuAD for SQuAD"),
     "rte": ("mediqa-rqe", "RQE training pairs for RTE"),
     "xsum": ("meqsum", "MeQSum for XSum"),
 }
-_BERT = "google-bert/bert-base-uncased"  # stands in for BioBERT
-_EPOCHS_OF_LARGE_SETS, _LARGE = 3, 10_000  # the paper gives no length of training for them
+_FALLBACK_BERT = "google-bert/bert-base-uncased"  # used if BioBERT cannot be loaded
+_LARGE_SET_EPOCHS, _LARGE_SET_PAIRS = 3, 10_000  # the paper gives no epoch count for large sets
 
 
 @dataclass(frozen=True)
@@ -84,35 +84,33 @@ class Runner:
             settings += [f"base={base}"]
         overrides = [*settings, *row.settings, *self.overrides, *changes]
         recipe = Recipe.read(row.recipe, overrides, self.scale)
-        if recipe.data.limit is None and len(dataset.corpus.splits["train"]) > _LARGE:
-            return Recipe.read(
-                row.recipe, [f"epochs={_EPOCHS_OF_LARGE_SETS}", *overrides], self.scale
-            )
+        if recipe.data.limit is None and len(dataset.corpus.splits["train"]) > _LARGE_SET_PAIRS:
+            return Recipe.read(row.recipe, [f"epochs={_LARGE_SET_EPOCHS}", *overrides], self.scale)
         return recipe
 
     def _trained(self, row: Row, dataset: Dataset, seed: int) -> tuple[Path, list[str]]:
-        """The run's folder, and a note on each stand-in that it needed."""
-        recipe, bert_stands_in = self.recipe(row, dataset), False
+        """Train one seed. Returns its folder and a note on each substitute corpus or model."""
+        recipe, use_fallback_bert = self.recipe(row, dataset), False
         console.print(f"{row.label}, run {seed} of {len(row.seeds)}")
         while True:
             changes, notes = [f"seed={recipe.training.seed + seed - 1}"], []
             for role, source in recipe.data.auxiliary.items():
                 if source in self._missing:
-                    changes.append(f"{role}={_STAND_INS[source][0]}")
-                    notes.append(_STAND_INS[source][1])
-            if bert_stands_in:
-                changes.append(f"base={_BERT}")
+                    changes.append(f"{role}={_SUBSTITUTES[source][0]}")
+                    notes.append(_SUBSTITUTES[source][1])
+            if use_fallback_bert:
+                changes.append(f"base={_FALLBACK_BERT}")
                 notes.append("BERT-base for BioBERT")
             try:
                 return self._train(row, self.recipe(row, dataset, *changes)), notes
             except MissingCorpus as missing:
-                if missing.name.lower() not in _STAND_INS.keys() - self._missing:
+                if missing.name.lower() not in _SUBSTITUTES.keys() - self._missing:
                     raise
                 self._missing.add(missing.name.lower())
             except UnreachableBase:
-                if bert_stands_in or "biobert" not in recipe.model.base or self.bert:
+                if use_fallback_bert or "biobert" not in recipe.model.base or self.bert:
                     raise
-                bert_stands_in = True
+                use_fallback_bert = True
 
     def _train(self, row: Row, recipe: Recipe) -> Path:
         name = f"{row.recipe}-{_short_hash(recipe.model_dump_json(exclude_defaults=True))}"

@@ -65,7 +65,7 @@ def load_tokenizer(architecture: Architecture) -> QuestionTokenizer:
 
 
 def load_bart(architecture: Architecture, dropout: float) -> BartForConditionalGeneration:
-    """The base as a summarizer."""
+    """Load the pretrained BART with its language-modelling head."""
     with loading(architecture.base, architecture.revision) as source:
         config = BartConfig.from_pretrained(**source, dropout=dropout)
         config.attention_dropout = config.activation_dropout = 0.0
@@ -96,7 +96,7 @@ def _head_tensors(folder: Path) -> dict[str, Tensor]:
 
 
 def load_bert(architecture: Architecture, dropout: float) -> Any:
-    """The base as an encoder."""
+    """Load the pretrained BERT encoder, without its pooler."""
     with loading(architecture.base, architecture.revision) as source:
         dropouts = {"hidden_dropout_prob": dropout, "attention_probs_dropout_prob": 0.0}
         return transformers.BertModel.from_pretrained(

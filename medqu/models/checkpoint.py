@@ -19,7 +19,7 @@ from storage.files import replacing
 def save_model(
     model: Network, config: ModelConfig, folder: Path, dtype: torch.dtype = torch.float32
 ) -> None:
-    """Write the model's own weights, then the settings that mark the folder as a model."""
+    """Write the trained weights, then the config that marks the folder as a model."""
     folder.mkdir(parents=True, exist_ok=True)
     weights = {name: weight.detach().to(dtype) for name, weight in model.own_weights().items()}
     with replacing(folder / WEIGHTS_FILE) as scratch:

@@ -63,7 +63,7 @@ def weights_folder(architecture: Architecture) -> Path | None:
 
 
 def pinned(architecture: Architecture) -> Architecture:
-    """The architecture with the commit of its base's weights, since adapters fit no others."""
+    """Pin the base's revision to its downloaded commit, since adapters only fit those weights."""
     if not _on_hub(architecture) or (folder := weights_folder(architecture)) is None:
         return architecture
     return architecture.model_copy(update={"revision": folder.name})

@@ -6,7 +6,7 @@ from medqu.models.config import Decoding
 
 
 def generation_config(decoding: Decoding, **token_ids: object) -> GenerationConfig:
-    """To replace a model's own settings, which may be for news: 56 tokens at least, in BART-CNN."""
+    """A config to replace the model's defaults, such as BART-CNN's minimum of 56 tokens."""
     beam_search = {"length_penalty": decoding.length_penalty, "early_stopping": True}
     return GenerationConfig(
         num_beams=decoding.beams,

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 class EntailmentHead(nn.Module):
     """BART's classification head, reduced to one logit: entailment against all other classes.
 
-    It keeps the classes, so it can start from a three-way NLI head and give the same probabilities.
+    It keeps an output for each class, so a pretrained three-way NLI head can initialize it and
+    gives the same probabilities.
     """
 
     def __init__(self, width: int, classes: int, entailment: int) -> None:

@@ -35,6 +35,6 @@ class Network(nn.Module):
 
 
 def binary_cross_entropy(logits: Tensor, labels: Sequence[bool]) -> Tensor:
-    """Summed over the pairs."""
+    """Binary cross-entropy from logits, summed over the batch."""
     targets = torch.tensor(labels).to(logits)
     return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum")

@@ -17,12 +17,12 @@ from storage.errors import InputError
 
 PLACEHOLDER = "{question}"
 _TOKEN_IDS = [f"{name}_token_id" for name in "decoder_start bos eos pad forced_bos".split()]
-_LIMIT_IF_UNSTATED = 1024
-_UNSTATED = 1_000_000  # a tokenizer with no limit reports an enormous one
+_DEFAULT_MAX_LENGTH = 1024
+_NO_LIMIT = 1_000_000  # a tokenizer with no limit reports an enormous one
 
 
 class PromptedTokenizer:
-    """A transformers tokenizer that puts each question into a prompt, and cuts nothing."""
+    """A transformers tokenizer that puts each question into a prompt, and never truncates."""
 
     def __init__(self, tokenizer: Any, limit: int, prompt: str | None) -> None:
         self.backend, self.limit = tokenizer, limit
@@ -93,8 +93,8 @@ def load_seq2seq(
         raise InputError(f"The weights of '{name}' do not fit its config.json; save it again.")
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # the default, when files are missing
         raise _no_tokenizer(name)
-    limits = [tokenizer.model_max_length, getattr(config, "max_position_embeddings", _UNSTATED)]
-    limit = min((n for n in limits if n < _UNSTATED), default=_LIMIT_IF_UNSTATED)
+    limits = [tokenizer.model_max_length, getattr(config, "max_position_embeddings", _NO_LIMIT)]
+    limit = min((n for n in limits if n < _NO_LIMIT), default=_DEFAULT_MAX_LENGTH)
     return Seq2SeqSummarizer(model, PromptedTokenizer(tokenizer, limit, prompt)).eval()
 
 

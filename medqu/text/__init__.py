@@ -1,1 +1,1 @@
-"""Cleaning, tokens, words and stems: all that is known of a text without a model."""
+"""Text processing that needs no model: cleaning, tokenization and stemming."""

@@ -8,9 +8,9 @@ from storage.errors import InputError
 MAX_CHARACTERS = 20_000  # far more than any BART reads; spares tokenizing a pasted book
 _SUBJECT_LABEL = re.compile(r"^\s*SUBJECT:", re.IGNORECASE)
 _MESSAGE_LABEL = re.compile(r"(?:^|\n)[ \t]*(?i:MESSAGE):|\bMESSAGE:")
-_SHOUTED_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
-_QUIET_WORD = re.compile(r"[a-z]{2,}")
-_FEWEST_SHOUTED = 3
+_UPPERCASE_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
+_LOWERCASE_WORD = re.compile(r"[a-z]{2,}")
+_MIN_UPPERCASE_WORDS = 3
 _SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
 
 
@@ -19,16 +19,19 @@ def prepare(text: str) -> str:
     text = _SUBJECT_LABEL.sub(
         "", unicodedata.normalize("NFC", text.encode(errors="replace").decode())
     )
-    parts = [_unshouted(" ".join(part.split())) for part in _MESSAGE_LABEL.split(text, maxsplit=1)]
+    parts = [
+        _normalize_all_caps(" ".join(part.split()))
+        for part in _MESSAGE_LABEL.split(text, maxsplit=1)
+    ]
     if len(parts) == 2 and parts[0][-1:].isalnum():
         parts[0] += "."
     return " ".join(parts).strip()
 
 
-def _unshouted(text: str) -> str:
-    """BART reads words in capitals as fragments. Acronyms among other words stay."""
-    shouted = len(_SHOUTED_WORD.findall(text))
-    if shouted < _FEWEST_SHOUTED or shouted < 2 * len(_QUIET_WORD.findall(text)):
+def _normalize_all_caps(text: str) -> str:
+    """Sentence-case a text that is mostly in capitals, which BART would tokenize into fragments."""
+    uppercase = len(_UPPERCASE_WORD.findall(text))
+    if uppercase < _MIN_UPPERCASE_WORDS or uppercase < 2 * len(_LOWERCASE_WORD.findall(text)):
         return text
     return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
 
@@ -39,7 +42,7 @@ def sentences(text: str) -> list[str]:
 
 
 def checked_text(text: str, what: str = "question") -> str:
-    """The prepared text, if it is one that a model could take."""
+    """The prepared text. Raises InputError if it is not a string, is too long or is empty."""
     if not isinstance(text, str):
         raise InputError(f"The {what} must be text.")
     if len(text) > MAX_CHARACTERS:

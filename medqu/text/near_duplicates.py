@@ -1,4 +1,4 @@
-"""Finding a question again after it was trimmed, re-punctuated or lightly edited."""
+"""Near-duplicate detection for questions that were trimmed, re-punctuated or lightly edited."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 # Mail labels and de-identification placeholders differ between copies of one question.
 _NOISE = {"subject", "message", "name", "location", "contact"}
 _SHARED_FRACTION = 0.6
-_FEWEST_SHARED = 6
+_MIN_SHARED = 6
 Hashes = NDArray[np.int64]
 
 
@@ -34,8 +34,9 @@ class QuestionIndex:
     other. A text with fewer than six must be there whole and be half of the other or more, since
     short questions about different things share most of their words.
 
-    So one of the shorter text's rarest 40% is in the other. Looking up only those keeps a search
-    quick among hundreds of thousands of questions that share their common phrases.
+    Candidates come from prefix filtering: any match must share one of the shorter text's rarest
+    40% of trigrams. Looking up only those keeps a search quick among hundreds of thousands of
+    questions that share their common phrases.
     """
 
     def __init__(self, questions: Iterable[str]) -> None:
@@ -46,8 +47,10 @@ class QuestionIndex:
     def __contains__(self, text: str) -> bool:
         trigrams = _trigrams(text)
         own = set(trigrams.tolist())
-        near = self._all.holders(self._rarest(trigrams)) | self._rare.holders(trigrams)
-        others = (self._questions[number].tolist() for number in near)
+        candidates = self._all.texts_containing(
+            self._rarest(trigrams)
+        ) | self._rare.texts_containing(trigrams)
+        others = (self._questions[number].tolist() for number in candidates)
         return any(_match(len(own.intersection(other)), len(own), len(other)) for other in others)
 
     def _rarest(self, trigrams: Hashes) -> Hashes:
@@ -57,7 +60,7 @@ class QuestionIndex:
 
 
 class _Postings:
-    """Which texts hold each trigram."""
+    """An inverted index from each trigram to the texts that contain it."""
 
     def __init__(self, texts: list[Hashes]) -> None:
         trigrams = np.concatenate([np.empty(0, np.int64), *texts])
@@ -68,7 +71,7 @@ class _Postings:
     def spans(self, trigrams: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         return self._trigrams.searchsorted(trigrams), self._trigrams.searchsorted(trigrams, "right")
 
-    def holders(self, trigrams: Hashes) -> set[int]:
+    def texts_containing(self, trigrams: Hashes) -> set[int]:
         starts, ends = (bounds.tolist() for bounds in self.spans(trigrams))
         spans = zip(starts, ends, strict=True)
         return {n for start, end in spans if end > start for n in self._texts[start:end].tolist()}
@@ -76,6 +79,6 @@ class _Postings:
 
 def _match(shared: int, size: int, other_size: int) -> bool:
     shorter, longer = sorted((size, other_size))
-    if shorter < _FEWEST_SHARED:
+    if shorter < _MIN_SHARED:
         return shared == shorter and 2 * shorter >= longer
-    return shared >= max(_FEWEST_SHARED, _SHARED_FRACTION * shorter)
+    return shared >= max(_MIN_SHARED, _SHARED_FRACTION * shorter)

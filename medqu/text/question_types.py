@@ -13,7 +13,7 @@ class QuestionType:
     """One thing that can be asked about a condition or a drug."""
 
     faq_kinds: tuple[str, ...] = ()  # MedQuAD's names for the FAQs that answer it, best first
-    cue: str = ""  # a pattern for the words that show a text to be about it
+    cue: str = ""  # a regular expression for the keywords that signal this type
     templates: tuple[str, ...] = ()  # ways to ask it about any focus
 
     def occurs_in(self, text: str) -> bool:

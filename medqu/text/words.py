@@ -16,14 +16,14 @@ _CLITIC = re.compile(r"['’](s|t|d|m|ll|ve|re)\b")
 
 
 def plain_words(text: str) -> list[str]:
-    """Lower-case words without accents and the commonest function words; factor XII is 12."""
+    """Lower-case words without accents or stop words, with Roman numerals as digits."""
     folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     folded = re.sub(r"\btype i\b", "type 1", _ARTICLE.sub(r"\1", _CLITIC.sub("", folded)))
     return [_ROMAN.get(word, word) for word in re.findall(r"[^\W_]+", folded) if word not in _STOP]
 
 
 def stems(words: list[str]) -> list[str]:
-    """A stemmer is cheap to make, and one may not be shared between threads."""
+    """The words' Snowball stems. Each call makes its own stemmer, which is not thread-safe."""
     return list(Stemmer.Stemmer("english", 0).stemWords(words))
 
 

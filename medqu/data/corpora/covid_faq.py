@@ -25,7 +25,7 @@ _PAIRS = PublicFile(
     "data/eval_question_similarity_en.csv",
     "d05db6d394aa6f97e122e97144867d4f67d0234e16f11030e1a84751b92e6ce1",
 )
-_SPLITS = ("train", "test", "dev", "test")  # the reworded questions take these in turn
+_SPLITS = ("train", "test", "dev", "test")  # assigned to the reworded FAQs in rotation
 
 
 def read_faqs() -> list[Faq]:
@@ -34,7 +34,7 @@ def read_faqs() -> list[Faq]:
 
 
 def read_reworded_faqs() -> list[Faq]:
-    """Only the 92 that were reworded. Many of the others ask the same as one of these."""
+    """The 92 FAQs that have rewordings. Many of the other FAQs duplicate one of these."""
     reworded = {faq_id for split in set(_SPLITS) for _, faq_id in read_rewordings(split)}
     return list({faq.id: faq for faq in read_faqs() if faq.id in reworded}.values())
 

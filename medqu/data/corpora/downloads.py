@@ -37,10 +37,10 @@ class PublicFile:
     def fetch(self) -> Path:
         """The file on this machine, downloaded to the cache if MEDQU_DATA lacks it."""
         place = Path(self.folder, Path(self.path).name)
-        if (root := os.environ.get("MEDQU_DATA")) and (own := root / place).is_file():
-            if not self.intact(own):
-                raise InputError(f"{own} is not the published file; get it from {self.url}.")
-            return own
+        if (root := os.environ.get("MEDQU_DATA")) and (local := root / place).is_file():
+            if not self.intact(local):
+                raise InputError(f"{local} is not the published file; get it from {self.url}.")
+            return local
         cached = cache_folder() / "data" / place
         if not (cached.is_file() and self.intact(cached)):
             cached.parent.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ class GradedFaq:
 
 
 def graded_faqs() -> list[GradedFaq]:
-    """Those of MeQSum's train and dev rows."""
+    """The graded FAQs for the questions in MeQSum's train and dev splits."""
     splits, faqs = meqsum.read().splits, {faq.id: faq for faq in medquad.read_faqs()}
     table = read_table(_FILE, ["split", "row", "faq", "grade", "entailed"])
     columns = table["split"], table["row"], table["faq"], table["grade"], table.truths("entailed")

@@ -14,6 +14,6 @@ _QUESTIONS = PublicFile(
 
 
 def read_questions(split: str) -> list[str]:
-    """It has no summaries or splits. Here `dev` is the even rows and `test` the odd ones."""
+    """A split's questions. K-QA has no splits, so `dev` is its even rows and `test` the odd."""
     lines = _QUESTIONS.fetch().read_bytes().splitlines()
     return [json.loads(line)["Question"] for line in lines[("dev", "test").index(split) :: 2]]

@@ -29,7 +29,7 @@ def read_icliniq() -> Corpus:
 
 
 def _read(files: list[Path]) -> Corpus:
-    """A question that comes again is kept once."""
+    """The files' pairs, deduplicated by question and split 8:1:1."""
     distinct: dict[str, list[Pair]] = {}
     for file in files:
         for parts in _records(file):

@@ -14,5 +14,5 @@ _WORKBOOK = PublicFile(
 
 
 def read_questions() -> list[str]:
-    """In the workbook's order. A question with several answers is there several times."""
+    """The questions in the workbook's order. One with several answers is repeated."""
     return pd.read_excel(_WORKBOOK.fetch(), dtype=str)["Question"].str.strip().tolist()

@@ -17,7 +17,7 @@ _FILES = {
     ),
     "dev": ("ValidationSet", "d27b9a2084e42d2d5dc5b4a4236bc3f967683da338e188001610d1857f26aa18"),
 }
-_OPENING = 80  # words; a whole answer is often longer than a BERT reads
+_MAX_ANSWER_WORDS = 80  # a whole answer often exceeds BERT's input length
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,11 @@ def read() -> Corpus:
     """Each question with the opening of an answer, which counts as entailed if it is correct."""
     splits = {
         split: [
-            Pair(answer.question, " ".join(answer.text.split()[:_OPENING]), answer.grade >= 2)
+            Pair(
+                answer.question,
+                " ".join(answer.text.split()[:_MAX_ANSWER_WORDS]),
+                answer.grade >= 2,
+            )
             for answer in graded_answers(split)
         ]
         for split in _FILES

@@ -39,7 +39,7 @@ _LIST_OF_LINKS = "These resources address the diagnosis or management"
 
 
 def read_faqs(advance: Callable[[float], None] = lambda share: None) -> list[Faq]:
-    """Every FAQ, those with only a link too. The judged answers are never read here."""
+    """Every FAQ, including those with only a link. The archive's judged answers are not read."""
     faqs: list[Faq] = []
     with zipfile.ZipFile(ARCHIVE.fetch()) as archive:
         names = sorted(name for name in archive.namelist() if name.endswith(".xml"))
@@ -67,8 +67,8 @@ def read_judgements() -> dict[int, dict[str, int]]:
     grades: dict[int, dict[str, int]] = {}
     for number, grade, file in map(str.split, lines):
         # An answer that was judged twice keeps its higher grade.
-        own, key = grades.setdefault(int(number), {}), file.removesuffix(".txt")
-        own[key] = max(int(grade[0]) - 1, own.get(key, 0))
+        by_faq, key = grades.setdefault(int(number), {}), file.removesuffix(".txt")
+        by_faq[key] = max(int(grade[0]) - 1, by_faq.get(key, 0))
     return grades
 
 
@@ -82,7 +82,8 @@ def _document(number: str, content: bytes) -> Iterator[Faq]:
     # A few documents have no focus, and questions with a gap in its place.
     unfocused = not (named and named[0].strip())
     names = names or (PurePosixPath(root.get("url", "")).stem.replace("_", " "),)
-    for section, pair in enumerate(root.iter("pair"), start=1):  # judgements count, ignoring `pid`
+    # The published judgements number the sections by position, not by `pid`.
+    for section, pair in enumerate(root.iter("pair"), start=1):
         question = pair.find("question")
         if question is not None and question.text:
             text = question.text.strip()

@@ -16,12 +16,12 @@ _QUORA = LocalCorpus(
     "https://quoradata.quora.com/First-Quora-Dataset-Release-Question-Pairs",
 )
 _SENTENCE_BREAK = re.compile(r"(?:[?!]|(?<!\b[A-Za-z])(?<!\b(?:Dr|Mr|Ms|vs))\.)\s+(?=\w)")
-_LONGEST_NAME = 6  # in words
-_SHORTEST_FOCUS, _SHORTEST_SYNONYM = 4, 8  # in letters; shorter ones are acronyms and slang
+_MAX_NAME_WORDS = 6
+_MIN_FOCUS_LENGTH, _MIN_SYNONYM_LENGTH = 4, 8  # in letters; shorter ones are acronyms and slang
 
 
 def read() -> Corpus:
-    """A question of two sentences or more, and its duplicate of one, on something medical."""
+    """Medical questions of several sentences, each summarized by a one-sentence duplicate."""
     file = _QUORA.find("quora_duplicate_questions.tsv")
     rows = stream_records(file, ["question1", "question2", "is_duplicate"], quoted=True)
     names, pairs = _medical_names(medquad.read_faqs()), []
@@ -39,10 +39,10 @@ def _medical_names(faqs: Iterable[Faq]) -> set[tuple[str, ...]]:
         words(name)
         for names in {faq.names for faq in faqs}
         for number, name in enumerate(names)
-        if len(name) >= (_SHORTEST_SYNONYM if number else _SHORTEST_FOCUS)
+        if len(name) >= (_MIN_SYNONYM_LENGTH if number else _MIN_FOCUS_LENGTH)
     }
 
 
 def _mentions(text: str, names: set[tuple[str, ...]]) -> bool:
-    found, sizes = words(text), range(1, _LONGEST_NAME + 1)
+    found, sizes = words(text), range(1, _MAX_NAME_WORDS + 1)
     return any(found[n : n + size] in names for n in range(len(found)) for size in sizes)

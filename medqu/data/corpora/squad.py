@@ -34,11 +34,11 @@ def read_xquad() -> Corpus:
 def _read(file: Path) -> Corpus:
     try:
         pairs = [
-            Pair(_sentence(paragraph["context"], answer), asked["question"].strip())
+            Pair(_sentence(paragraph["context"], answer), qa["question"].strip())
             for article in json.loads(file.read_bytes())["data"]
             for paragraph in article["paragraphs"]
-            for asked in paragraph["qas"]
-            for answer in asked["answers"][:1]
+            for qa in paragraph["qas"]
+            for answer in qa["answers"][:1]
         ]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file} is not in SQuAD's format; use the published file.") from None
@@ -48,6 +48,6 @@ def _read(file: Path) -> Corpus:
 def _sentence(context: str, answer: dict[str, str]) -> str:
     first = int(answer["answer_start"])
     breaks = [match.end() for match in _SENTENCE_BREAK.finditer(context)]
-    start = max((place for place in breaks if place <= first), default=0)
-    end = min((place for place in breaks if place >= first + len(answer["text"])), default=None)
+    start = max((offset for offset in breaks if offset <= first), default=0)
+    end = min((offset for offset in breaks if offset >= first + len(answer["text"])), default=None)
     return context[start:end].strip()

@@ -50,7 +50,7 @@ def save_calibration(folder: Path) -> None:
     model = load_model(folder)
     assert isinstance(model, MultiTaskBart), "only a BART is converted"
     measured = calibrate(model, folder)
-    rows = {name: torch.stack([p.mean, p.spread]).half() for name, p in measured.profiles.items()}
+    rows = {name: torch.stack([p.mean, p.std]).half() for name, p in measured.profiles.items()}
     save_file(rows | {_CUT: torch.tensor(measured.question_cut)}, calibration_file(folder))
 
 

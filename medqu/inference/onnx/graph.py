@@ -1,6 +1,6 @@
-"""A BART's layers as ONNX nodes, with 8-bit matrix products.
+"""A BART's layers as ONNX nodes, with int8-quantized matrix products.
 
-Activations are scaled row by row, so no token's rounding depends on what it is batched with.
+Activations are quantized per token, so a token's result does not depend on the rest of its batch.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,15 +15,15 @@ from peft.tuners.lora import Linear as LoraLinear
 from medqu.inference.onnx.input_profiles import Profile
 
 # Without VNNI, x86 adds two byte products in 16 bits, which 8-bit weights would overflow.
-_LARGEST_WEIGHT = 64
-# A few neurons of each feed-forward block carry most of its output, and are not rounded at all.
-_EXACT_SHARE = 1 / 128
+_MAX_QUANTIZED_WEIGHT = 64
+# A few neurons of each feed-forward block carry most of its output, so they stay in float32.
+_OUTLIER_FRACTION = 1 / 128
 _CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "BiasGelu"}
 Module = Any  # a torch layer of transformers' BART
 
 
 def _merged(layer: Module) -> torch.Tensor:
-    """A layer's weights with its adapter's update. One layer at a time needs little memory."""
+    """A layer's weights with its LoRA update merged in. Merging layer by layer saves memory."""
     adapted = isinstance(layer, LoraLinear)
     return layer.weight + layer.get_delta_weight("default") if adapted else layer.weight
 
@@ -59,40 +59,51 @@ class Graph:
         return self.ops(kind, *inputs, outputs=1, **attributes)[0]
 
     def reshape(self, x: str, *shape: int) -> str:
-        """A 0 keeps that axis as it is."""
+        """Reshape x. A 0 in the shape keeps that axis's size."""
         return self.op("Reshape", x, self.constant(shape))
 
-    def products(self, x: str, *layers: Module, exact: int = 0) -> list[tuple[str, torch.Tensor]]:
+    def products(
+        self, x: str, *layers: Module, outliers: int = 0
+    ) -> list[tuple[str, torch.Tensor]]:
         """For each layer, x times its weights, and the bias that is still to be added.
 
-        The `exact` most influential input channels are multiplied in float32.
+        The `outliers` most influential input channels are multiplied in float32.
         """
         weights, biases = [_merged(layer).T for layer in layers], [layer.bias for layer in layers]
         if (profile := self._profiles.get(layers[0])) is None:
             products = [self.op("MatMul", x, self.constant(weight)) for weight in weights]
             return list(zip(products, biases, strict=True))
         # xW = ((x − mean) / scale)(scale W) + mean W, with the scale that evens out both factors.
-        weight_size = torch.cat(weights, dim=1).square().mean(dim=1).sqrt().clamp(min=1e-6)
-        scale = ((profile.spread + profile.spread.mean() / 10 + 1e-6) / weight_size).sqrt()
-        strongest = (profile.spread * weight_size).topk(exact).indices
-        rounded = torch.ones_like(scale).index_fill(0, strongest, 0)
+        weight_rms = torch.cat(weights, dim=1).square().mean(dim=1).sqrt().clamp(min=1e-6)
+        scale = ((profile.std + profile.std.mean() / 10 + 1e-6) / weight_rms).sqrt()
+        outlier_channels = (profile.std * weight_rms).topk(outliers).indices
+        quantized_mask = torch.ones_like(scale).index_fill(0, outlier_channels, 0)
         centred = self.op("Sub", x, self.constant(profile.mean))
-        x = self.op("Mul", centred, self.constant(rounded / scale))
-        peak = self.op("ReduceMax", self.op("Abs", x), self.constant([-1]))
-        peak = self.op("Max", peak, self.constant(np.float32(1e-12)))
-        step, zero = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
-        rows = self.op("QuantizeLinear", self.op("Div", x, peak), step, zero)
+        x = self.op("Mul", centred, self.constant(quantized_mask / scale))
+        absmax = self.op("ReduceMax", self.op("Abs", x), self.constant([-1]))
+        absmax = self.op("Max", absmax, self.constant(np.float32(1e-12)))
+        x_scale, zero_point = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
+        quantized_x = self.op("QuantizeLinear", self.op("Div", x, absmax), x_scale, zero_point)
         results = []
         for weight, bias in zip(weights, biases, strict=True):
-            scaled = weight * (rounded * scale)[:, None]
-            steps = scaled.abs().amax(dim=0).clamp(min=1e-12) / _LARGEST_WEIGHT
-            whole = self.constant(scaled.div_(steps).round_().to(torch.int8))
-            product = self.op("MatMulIntegerToFloat", rows, whole, step, self.constant(steps), zero)
-            product = self.op("Mul", product, peak)
-            if exact:
-                rest = self.op("Gather", centred, self.constant(strongest), axis=-1)
-                rest = self.op("MatMul", rest, self.constant(weight[strongest]))
-                product = self.op("Add", product, rest)
+            scaled = weight * (quantized_mask * scale)[:, None]
+            weight_scales = scaled.abs().amax(dim=0).clamp(min=1e-12) / _MAX_QUANTIZED_WEIGHT
+            int8_weight = self.constant(scaled.div_(weight_scales).round_().to(torch.int8))
+            product = self.op(
+                "MatMulIntegerToFloat",
+                quantized_x,
+                int8_weight,
+                x_scale,
+                self.constant(weight_scales),
+                zero_point,
+            )
+            product = self.op("Mul", product, absmax)
+            if outliers:
+                outlier_part = self.op("Gather", centred, self.constant(outlier_channels), axis=-1)
+                outlier_part = self.op(
+                    "MatMul", outlier_part, self.constant(weight[outlier_channels])
+                )
+                product = self.op("Add", product, outlier_part)
             results.append((product, bias + profile.mean @ weight))
         return results
 
@@ -112,17 +123,17 @@ class Graph:
         )
 
     def add_and_norm(
-        self, x: str, inner: str, projection: Module, norm: Module, exact: int = 0
+        self, x: str, inner: str, projection: Module, norm: Module, outliers: int = 0
     ) -> str:
         """norm(x + projection(inner)): how every block of a BART ends."""
-        ((projected, bias),) = self.products(inner, projection, exact=exact)
+        ((projected, bias),) = self.products(inner, projection, outliers=outliers)
         constants = map(self.constant, (norm.weight, norm.bias, bias))
         return self.op("SkipLayerNormalization", projected, x, *constants, epsilon=norm.eps)
 
     def self_attention(
         self, x: str, layer: Module, causal: bool, past: Sequence[str] = ()
     ) -> tuple[str, list[str]]:
-        """The block's output and, given earlier keys and values, those extended."""
+        """The block's output, and the updated key-value cache if `past` is given."""
         block = layer.self_attn
         attended, *present = self.ops(
             "MultiHeadAttention",
@@ -135,10 +146,10 @@ class Graph:
         return self.add_and_norm(x, attended, block.out_proj, layer.self_attn_layer_norm), present
 
     def feed_forward(self, x: str, layer: Module) -> str:
-        ((widened, bias),) = self.products(x, layer.fc1)
-        inner = self.op("BiasGelu", widened, self.constant(bias))
-        exact = int(_EXACT_SHARE * layer.fc2.in_features)
-        return self.add_and_norm(x, inner, layer.fc2, layer.final_layer_norm, exact)
+        ((hidden, bias),) = self.products(x, layer.fc1)
+        inner = self.op("BiasGelu", hidden, self.constant(bias))
+        outliers = int(_OUTLIER_FRACTION * layer.fc2.in_features)
+        return self.add_and_norm(x, inner, layer.fc2, layer.final_layer_norm, outliers)
 
     def serialize(self, outputs: Mapping[str, str]) -> bytes:
         """The finished model, with these values as its outputs under these names."""

@@ -1,7 +1,7 @@
-"""What each linear layer's input looks like, so that it can be rounded to 8 bits with less loss.
+"""Activation statistics of each linear layer's input, to calibrate int8 quantization.
 
 A few of BART's channels are far larger than the rest, or far from zero, and would use up the
-range. As in SmoothQuant (Xiao et al. 2023), their size is moved into the weights.
+range. As in SmoothQuant (Xiao et al. 2023), their magnitude is moved into the weights.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from medqu.models.multitask import MultiTaskBart
 from medqu.text.tokens import QuestionTokenizer
 from storage.errors import InputError
 
-_PAIRS = 12
+_CALIBRATION_PAIRS = 12
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,16 @@ class Profile:
     """Each channel's mean and standard deviation."""
 
     mean: Tensor
-    spread: Tensor
+    std: Tensor
 
 
 @torch.no_grad()
 def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[str, Profile]:
-    """By the layer's name, from a few model-written training pairs. The head is not rounded."""
-    seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
+    """Profiles by layer name, from a few model-written pairs. The head is not quantized."""
+    activations: dict[nn.Module, list[Tensor]] = defaultdict(list)
 
     def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen[layer].append(inputs[0].flatten(end_dim=-2))
+        activations[layer].append(inputs[0].flatten(end_dim=-2))
 
     linears: dict[nn.Module, str] = {
         layer: name.removesuffix(".base_layer")
@@ -41,12 +41,12 @@ def input_profiles(model: MultiTaskBart, tokenizer: QuestionTokenizer) -> dict[s
         if isinstance(layer, nn.Linear) and "lora_" not in name and not name.startswith("head.")
     }
     hooks = [layer.register_forward_pre_hook(record) for layer in linears]
-    for number, pair in enumerate(read_summaries("questions").splits["train"][:_PAIRS]):
+    for number, pair in enumerate(read_summaries("questions").splits["train"][:_CALIBRATION_PAIRS]):
         with suppress(InputError):  # too long for a very small BART
             model.summary_nll([tokenizer.question(pair.chq)], [tokenizer.summary(pair.faq)])
             if model.head is not None and number % 3 == 0:
                 model.entailment_logits([tokenizer.pair(pair.chq, pair.faq)])
     for hook in hooks:
         hook.remove()
-    inputs = ((linears[layer], torch.cat(rows)) for layer, rows in seen.items())
+    inputs = ((linears[layer], torch.cat(rows)) for layer, rows in activations.items())
     return {name: Profile(x.mean(dim=0), x.std(dim=0)) for name, x in inputs}

@@ -1,8 +1,8 @@
-"""How early the entailment decoder can stop carrying the patient's question.
+"""Token pruning: the layer from which the entailment decoder can drop the question's tokens.
 
-The decoder reads the whole pair, but its upper layers find the question in the encoder's states.
-Going on with only the FAQ's positions spares most of their work. From which layer that is harmless
-depends on the model, so it is measured when the model is converted.
+The decoder's input is the whole pair, but its upper layers also get the patient's question through
+cross-attention. Keeping only the FAQ's positions saves most of their work. The first layer at which
+that is harmless depends on the model, so it is measured when the model is converted.
 """
 
 from contextlib import suppress
@@ -16,15 +16,18 @@ from medqu.inference.onnx.runtime import faq_positions
 from medqu.text.tokens import QuestionTokenizer
 from storage.errors import InputError
 
-_PAIRS = 12
+_CALIBRATION_PAIRS = 12
 _TOLERANCE = 0.06  # the logits' mean change, over their standard deviation
 
 
 @torch.no_grad()
 def first_layer_without_question(model: Any, tokenizer: QuestionTokenizer) -> int:
-    """Measured on model-written training pairs. The number of layers means never."""
+    """The lowest decoder layer that can drop the question; the number of layers if none can.
+
+    It is measured on model-written training pairs.
+    """
     pairs, probes = read_entailment("questions").splits["train"], []
-    for pair in pairs[:: len(pairs) // _PAIRS]:
+    for pair in pairs[:: len(pairs) // _CALIBRATION_PAIRS]:
         with suppress(InputError):  # too long for a very small BART
             probes.append(_Probe(model, tokenizer.pair(pair.chq, pair.faq)))
     layers = len(model.rqe_decoder.layers)
@@ -39,7 +42,7 @@ def first_layer_without_question(model: Any, tokenizer: QuestionTokenizer) -> in
 
 
 class _Probe:
-    """One pair, and what enters each layer of the decoder."""
+    """One pair's hidden states at the input of each decoder layer."""
 
     def __init__(self, model: Any, pair: list[int]) -> None:
         config = model.bart.config

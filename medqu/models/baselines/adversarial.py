@@ -17,7 +17,7 @@ REVERSAL = 0.05  # how strongly the encoder works against the discriminator
 
 
 class _GradientReversal(torch.autograd.Function):
-    """The identity, with a gradient that points the other way (Ganin and Lempitsky 2015)."""
+    """The identity, with its gradient negated and scaled (Ganin and Lempitsky 2015)."""
 
     @staticmethod
     def forward(ctx: Any, features: Tensor) -> Tensor:
@@ -40,7 +40,7 @@ class AdversarialBert(Network):
         )
 
     def encode(self, pairs: Tokens) -> Tensor:
-        """The state at each pair's first token."""
+        """The hidden state at each pair's [CLS] token."""
         ids, attention_mask = self.padded(pairs, self.bert.config.pad_token_id)
         separators = (ids == self._separator).long()
         segments = (separators.cumsum(dim=1) > separators).long()

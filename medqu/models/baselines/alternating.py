@@ -52,13 +52,15 @@ class GuoBart(PasunuruBart):
 
     def sharing_penalty(self) -> Tensor:
         """Each auxiliary task's squared distance from the summarizer."""
-        own = _shared_layers(self.bart.model.encoder, self.bart.model.decoder)
-        theirs = [_shared_layers(self.encoders[t], self.decoders[t]) for t in self.encoders]
-        pairs = [pair for layers in theirs for pair in zip(own, layers, strict=True)]
+        main = _shared_layers(self.bart.model.encoder, self.bart.model.decoder)
+        auxiliary = [_shared_layers(self.encoders[t], self.decoders[t]) for t in self.encoders]
+        pairs = [pair for layers in auxiliary for pair in zip(main, layers, strict=True)]
         return torch.stack([squared_distance(*pair) for pair in pairs]).sum()
 
 
 def _shared_layers(encoder: nn.Module, decoder: nn.Module) -> list[nn.Module]:
     """All but the first encoder layer and the last decoder layer."""
-    lower, upper = ([*stack.get_submodule("layers").children()] for stack in (encoder, decoder))
-    return lower[1:] + upper[:-1]
+    encoder_layers, decoder_layers = (
+        [*stack.get_submodule("layers").children()] for stack in (encoder, decoder)
+    )
+    return encoder_layers[1:] + decoder_layers[:-1]

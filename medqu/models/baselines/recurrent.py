@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from medqu.models.baselines.words import END, spelling, word_id
+from medqu.models.baselines.words import END, word_from_id, word_id
 from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, options_needed
 from medqu.models.config import Architecture, Decoding
 from medqu.models.network import Network
@@ -21,7 +21,7 @@ from medqu.text.tokens import Tokens
 
 _MAX_VOCABULARY = 50_000
 _MIN_PAIRS = 2  # rarer words stay out of the vocabulary, so that training has words to copy
-_PADDING, _UNKNOWN = 0, 1  # the rows before those of the words
+_PADDING, _UNKNOWN = 0, 1  # vocabulary indices, before those of the words
 _EPSILON = 1e-12
 State = tuple[Tensor, Tensor]
 
@@ -29,7 +29,9 @@ State = tuple[Tensor, Tensor]
 def common_words(pairs: Iterable[Sequence[int]]) -> list[str]:
     """The vocabulary of the training pairs, given each pair's tokens."""
     uses = Counter(token for pair in pairs for token in dict.fromkeys(pair) if token != END)
-    return [spelling(token) for token, n in uses.most_common(_MAX_VOCABULARY) if n >= _MIN_PAIRS]
+    return [
+        word_from_id(token) for token, n in uses.most_common(_MAX_VOCABULARY) if n >= _MIN_PAIRS
+    ]
 
 
 def coverage_loss(attention: Tensor) -> Tensor:
@@ -39,9 +41,9 @@ def coverage_loss(attention: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Encoded:
-    """The encoder's output. `rows` are the words' indices in the extended vocabulary."""
+    """The encoder's output. `indices` are the source words in the extended vocabulary."""
 
-    rows: Tensor
+    indices: Tensor
     states: Tensor
     keys: Tensor
     start: State
@@ -56,7 +58,7 @@ class RecurrentSummarizer(Network):
         super().__init__(architecture)
         self.vocabulary = vocabulary
         self._tokens = [END, END, END, *map(word_id, vocabulary)]  # padding, unknown, the end
-        self._rows = {token: row for row, token in enumerate(self._tokens)}
+        self._token_to_index = {token: index for index, token in enumerate(self._tokens)}
         hidden, embedded = architecture.hidden_size, architecture.embedding_size
         self.dropout = nn.Dropout(dropout)
         self.embedding = nn.Embedding(len(self._tokens), embedded, _PADDING)
@@ -72,10 +74,10 @@ class RecurrentSummarizer(Network):
 
     def summary_nll(self, chqs: Tokens, faqs: Tokens, label_smoothing: float = 0.0) -> Tensor:
         """The NLL, plus the coverage loss if the system has one. Labels are never smoothed."""
-        extras = [self._copy_rows(chq) for chq in chqs]
-        encoded = self._encode(chqs, extras)
-        targets, attention_mask = self._word_rows(faqs, extras)
-        inputs = functional.pad(targets[:, :-1], (1, 0), value=self._rows[END])
+        oovs = [self._oov_indices(chq) for chq in chqs]
+        encoded = self._encode(chqs, oovs)
+        targets, attention_mask = self._to_indices(faqs, oovs)
+        inputs = functional.pad(targets[:, :-1], (1, 0), value=self._token_to_index[END])
         probabilities, attention, _ = self._decode(encoded, inputs, encoded.start)
         losses = -probabilities.gather(2, targets[..., None])[..., 0].clamp(min=_EPSILON).log()
         if self.coverage is not None:
@@ -86,47 +88,51 @@ class RecurrentSummarizer(Network):
         return [self._search(chq, decoding) for chq in chqs]
 
     def _search(self, chq: Sequence[int], decoding: Decoding) -> list[int]:
-        extra = self._copy_rows(chq)
-        encoded, tokens = self._encode([chq], [extra]), [*self._tokens, *extra]
+        oov = self._oov_indices(chq)
+        encoded, tokens = self._encode([chq], [oov]), [*self._tokens, *oov]
         search, state = BeamSearch([END], END, decoding, BEAM_MARGIN), encoded.start
         coverage = encoded.keys.new_zeros(1, len(chq))
         while live := search.live:
             parents = [hypothesis.parent for hypothesis in live]
-            inputs, _ = self._word_rows([h.tokens[-1:] for h in live], [extra] * len(live))
+            inputs, _ = self._to_indices([h.tokens[-1:] for h in live], [oov] * len(live))
             state, coverage = (state[0][:, parents], state[1][:, parents]), coverage[parents]
             probabilities, attention, state = self._decode(encoded, inputs, state, coverage)
             coverage = coverage + attention[:, 0]
             scores = probabilities[:, 0, : len(tokens)].clamp(min=_EPSILON).log()
             scores[:, [_PADDING, _UNKNOWN]] = -torch.inf
-            best, rows = scores.topk(min(options_needed(decoding), len(tokens) - 2))
-            words = [[tokens[row] for row in own] for own in rows.tolist()]
+            best, indices = scores.topk(min(options_needed(decoding), len(tokens) - 2))
+            words = [[tokens[index] for index in beam] for beam in indices.tolist()]
             search.advance(words, best.tolist())
         return search.best
 
-    def _copy_rows(self, chq: Sequence[int]) -> dict[int, int]:
-        """The extended vocabulary: an index for each unknown word that could be copied."""
-        unknown = dict.fromkeys(t for t in chq if t not in self._rows and self.switch is not None)
-        return {token: row for row, token in enumerate(unknown, start=len(self._tokens))}
+    def _oov_indices(self, chq: Sequence[int]) -> dict[int, int]:
+        """The extended vocabulary: an index for each out-of-vocabulary word that can be copied."""
+        unknown = dict.fromkeys(
+            t for t in chq if t not in self._token_to_index and self.switch is not None
+        )
+        return {token: index for index, token in enumerate(unknown, start=len(self._tokens))}
 
-    def _word_rows(self, texts: Tokens, extras: list[dict[int, int]]) -> tuple[Tensor, Tensor]:
-        rows = [
-            [self._rows.get(token) or extra.get(token, _UNKNOWN) for token in text]
-            for text, extra in zip(texts, extras, strict=True)
+    def _to_indices(self, texts: Tokens, oovs: list[dict[int, int]]) -> tuple[Tensor, Tensor]:
+        indices = [
+            [self._token_to_index.get(token) or oov.get(token, _UNKNOWN) for token in text]
+            for text, oov in zip(texts, oovs, strict=True)
         ]
-        return self.padded(rows, _PADDING)
+        return self.padded(indices, _PADDING)
 
-    def _embedded(self, rows: Tensor) -> Tensor:
-        return self.dropout(self.embedding(rows.masked_fill(rows >= len(self._tokens), _UNKNOWN)))
+    def _embedded(self, indices: Tensor) -> Tensor:
+        return self.dropout(
+            self.embedding(indices.masked_fill(indices >= len(self._tokens), _UNKNOWN))
+        )
 
-    def _encode(self, chqs: Tokens, extras: list[dict[int, int]]) -> Encoded:
-        rows, attention_mask = self._word_rows(chqs, extras)
+    def _encode(self, chqs: Tokens, oovs: list[dict[int, int]]) -> Encoded:
+        indices, attention_mask = self._to_indices(chqs, oovs)
         packed = pack_padded_sequence(
-            self._embedded(rows), attention_mask.sum(dim=1).cpu(), True, False
+            self._embedded(indices), attention_mask.sum(dim=1).cpu(), True, False
         )
         outputs, (last, cell) = self.encoder(packed)
         states = pad_packed_sequence(outputs, batch_first=True)[0]
         first, memory = self.bridge(torch.cat([*last, *cell], dim=1)).relu()[None].chunk(2, dim=2)
-        return Encoded(rows, states, self.key(states), (first.contiguous(), memory.contiguous()))
+        return Encoded(indices, states, self.key(states), (first.contiguous(), memory.contiguous()))
 
     def _decode(
         self, encoded: Encoded, inputs: Tensor, state: State, coverage: Tensor | None = None
@@ -139,14 +145,14 @@ class RecurrentSummarizer(Network):
         probabilities = self.output(self.mix(features)).float().softmax(dim=2)
         if self.switch is not None:
             p_gen = self.switch(torch.cat([features, embedded], dim=2)).float().sigmoid()
-            probabilities = functional.pad(p_gen * probabilities, (0, encoded.rows.shape[1]))
-            sources = encoded.rows[:, None].expand_as(attention)
+            probabilities = functional.pad(p_gen * probabilities, (0, encoded.indices.shape[1]))
+            sources = encoded.indices[:, None].expand_as(attention)
             probabilities = probabilities.scatter_add(2, sources, (1 - p_gen) * attention)
         return probabilities, attention, state
 
     def _attend(self, encoded: Encoded, queries: Tensor, coverage: Tensor | None) -> Tensor:
         """Bahdanau's attention, as [row, step, word of the question]."""
-        padding, steps = encoded.rows == _PADDING, []
+        padding, steps = encoded.indices == _PADDING, []
         coverage = torch.zeros_like(padding, dtype=torch.float32) if coverage is None else coverage
         for query in queries.unbind(dim=1):
             features = encoded.keys + query[:, None]

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
-from medqu.models.baselines.words import END, spelling
+from medqu.models.baselines.words import END, word_from_id
 from medqu.models.config import Architecture
 from medqu.models.network import Network
 from medqu.text.tokens import Tokens
@@ -41,7 +41,7 @@ def features(pair: Sequence[int]) -> list[float]:
 
 
 def _terms(tokens: Sequence[int]) -> list[str]:
-    words = map(spelling, tokens)
+    words = map(word_from_id, tokens)
     return stems([word for word in words if word[0].isalnum() and word not in _STOP_WORDS])
 
 

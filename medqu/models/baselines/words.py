@@ -19,7 +19,7 @@ def word_id(word: str) -> int:
     return int.from_bytes(word.encode())
 
 
-def spelling(token: int) -> str:
+def word_from_id(token: int) -> str:
     return token.to_bytes((token.bit_length() + 7) // 8).decode()
 
 
@@ -39,8 +39,8 @@ class WordTokenizer:
         return checked_length(ids, self.limit, "question with its FAQ")
 
     def text(self, ids: Sequence[int]) -> str:
-        """Spaced and capitalised as a sentence."""
-        words = ["I" if word == "i" else word for word in map(spelling, ids) if word]
+        """Decode token ids, with the spacing and capitals of a sentence."""
+        words = ["I" if word == "i" else word for word in map(word_from_id, ids) if word]
         line = _NEEDLESS_SPACE.sub("", " ".join(words))
         return line[:1].upper() + line[1:]
 

@@ -43,7 +43,9 @@ def reproduce(command, tiny_base, tiny_bert, tiny_tables, tmp_path, monkeypatch)
     def run(name, *options, status=0):
         options += ("--base", tiny_base, "--output", tmp_path / "out")
         options += (
-            () if "--bert" in options or str(tiny_bert) == runs._BERT else ("--bert", tiny_bert)
+            ()
+            if "--bert" in options or str(tiny_bert) == runs._FALLBACK_BERT
+            else ("--bert", tiny_bert)
         )
         done = command("medqu", "reproduce", name, *options, *(f"--set={s}" for s in QUICK))
         assert done[0] == status, done[2]
@@ -127,7 +129,7 @@ def test_rqe_table_scores_as_evaluate_does(reproduce, command, tmp_path, tiny_be
         return load(architecture)
 
     monkeypatch.setattr(base, "load_tokenizer", load)
-    monkeypatch.setattr(runs, "_BERT", str(tiny_bert))
+    monkeypatch.setattr(runs, "_FALLBACK_BERT", str(tiny_bert))
     table = reproduce("rqe")
     assert table["note"].tolist() == ["", "", "BERT-base for BioBERT", ""]
     assert "bart-large-mnli scores 73.9" in (tmp_path / "out/rqe.md").read_text()

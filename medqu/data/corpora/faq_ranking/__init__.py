@@ -1,4 +1,4 @@
-"""What the FAQ ranker is fitted to. A language model wrote and graded all of it.
+"""The FAQ ranker's training data. A language model wrote and graded all of it.
 
 | File | Holds |
 |---|---|
@@ -44,7 +44,7 @@ class GradedQuestion:
 
 
 def medquad_questions(split: str) -> list[GradedQuestion]:
-    """Those of `train` or `dev`."""
+    """The questions of `train` or `dev`, with their grades of MedQuAD's FAQs."""
     table, grades = _table("medquad_grades"), dict[tuple[str, int], dict[str, int]]()
     columns = (table[name] for name in ("source", "row", "faq", "grade"))
     for source, row, faq_id, grade in zip(*columns, strict=True):
