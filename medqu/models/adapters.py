@@ -28,6 +28,14 @@ def copy_stack(stack: Stack) -> Stack:
     return copy.deepcopy(stack, {id(weight): weight for weight in shared})
 
 
+def round_frozen_layers(model: nn.Module) -> None:
+    """Keep the adapted layers' frozen weights in bfloat16. Autocast would cast them each pass."""
+    for layer in model.modules():
+        if isinstance(layer, LoraLinear):
+            layer.get_base_layer().bfloat16()
+            layer.cast_input_dtype_enabled = False
+
+
 @torch.no_grad()
 def merge_adapters(model: nn.Module) -> None:
     """Merge the adapters into the weights, for inference only."""

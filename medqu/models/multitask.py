@@ -117,6 +117,11 @@ class MultiTaskBart(Network):
         for layer in self.bart.model.encoder.layers[:count]:
             layer.register_forward_hook(lambda _layer, _inputs, states: states.detach())
 
+    def use_eager_attention(self) -> None:
+        """On a CPU in bfloat16, plain matrix products train faster than the fused kernel."""
+        for stack in (self.bart, self.rqe_decoder):
+            stack.set_attn_implementation("eager")
+
     def decoder_distances(self) -> Tensor:
         """‖θ_n^QS − θ_n^RQE‖² for each decoder layer n, lowest first."""
         summary_layers = self.bart.model.decoder.layers

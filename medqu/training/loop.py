@@ -1,6 +1,5 @@
 """The training loop."""
 
-import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 from accelerate import Accelerator
 
 from medqu.inference.device import find_device, has_fast_bf16
+from medqu.models.adapters import round_frozen_layers
 from medqu.models.baselines.recurrent import common_words
 from medqu.models.checkpoint import load_weights, save_model
 from medqu.models.config import ModelConfig, model_folder, read_config
@@ -59,6 +59,10 @@ class Run:
             if not isinstance(self.model, MultiTaskBart):
                 raise InputError("frozen_layers is for a BART; leave it out.")
             self.model.freeze_encoder_layers(settings.frozen_layers)
+        if self.bf16:
+            round_frozen_layers(self.model)
+            if device == "cpu" and isinstance(self.model, MultiTaskBart):
+                self.model.use_eager_attention()
         self.model.to(self.accelerator.device)
         self.steps = settings.epochs * updates_per_epoch(self.data, recipe)
         self.trained = [weight for weight in self.model.parameters() if weight.requires_grad]
@@ -111,18 +115,16 @@ class Run:
     def _train_epochs(self) -> None:
         settings, state = self.recipe.training, self.state
         per_epoch = self.steps // settings.epochs
-        last_step = min(self.steps, settings.max_updates or self.steps)
-        last_epoch = math.ceil(last_step / per_epoch)
         with progress_bar() as bar:
-            task = bar.add_task("Training", total=last_step, completed=state.step)
-            for epoch in range(state.step // per_epoch + 1, last_epoch + 1):
+            task = bar.add_task("Training", total=self.steps, completed=state.step)
+            for epoch in range(state.step // per_epoch + 1, settings.epochs + 1):
                 batches = epoch_batches(self.data, self.recipe, self.tokenizer, epoch)
-                for batch in batches[state.step % per_epoch :][: last_step - state.step]:
+                for batch in batches[state.step % per_epoch :]:
                     self.update(batch)
                     bar.advance(task)
                     if state.step % settings.save_every == 0 and state.step % per_epoch:
                         self._save()
-                if epoch >= min(settings.select_from_epoch, last_epoch):
+                if epoch >= min(settings.select_from_epoch, settings.epochs):
                     self._validate(epoch)
                 # The state of a fully trained BART-large is 7 GB, too much to write each epoch.
                 if state.step % settings.save_every == 0:

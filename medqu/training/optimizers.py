@@ -7,8 +7,6 @@ from torch import nn
 
 from medqu.training.recipe import Training
 
-_COOLDOWN = 0.3  # the last share of `max_updates`, over which the rate falls to zero
-
 
 def build_optimizer(weights: Sequence[nn.Parameter], settings: Training) -> torch.optim.Optimizer:
     groups = [{"params": weights}]  # an SVM's group is empty
@@ -24,6 +22,4 @@ def learning_rate(step: int, steps: int, settings: Training) -> float:
         return settings.learning_rate
     warmup_steps = max(1, round(settings.warmup * steps))
     share = min((step + 1) / warmup_steps, (steps - step) / (steps - warmup_steps + 1))
-    if (last := settings.max_updates) and last < steps:
-        share *= min(1, (last - step) / (_COOLDOWN * last))
     return settings.learning_rate * share

@@ -55,7 +55,6 @@ class Training(Settings):
     start_from: str | None = Field(None, description="A trained model to go on from.")
     seed: int = Field(1, ge=0)
     epochs: int = Field(4, ge=1)
-    max_updates: int | None = Field(None, ge=1, description="Cool down and stop at this update.")
     batch_size: int = Field(8, ge=1, description="Summaries in one update, over all processes.")
     rqe_batch_size: int | None = Field(None, ge=1, description="Default: `batch_size`.")
     batch_tokens: int = Field(2048, ge=1, description="A larger batch is run in several passes.")

@@ -9,6 +9,7 @@ from medqu.data.pairs import Corpus, Pair
 from storage.tables.reading import Table, read_table
 
 _FOLDER = Path(__file__).with_name("model_written")
+MESSAGES = ("messages", "more_messages")  # only the first has urgency labels
 
 
 def read_summaries(*names: str) -> Corpus:

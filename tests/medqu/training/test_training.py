@@ -96,15 +96,15 @@ def test_baseline_sees_the_same_summaries_in_the_same_order(tiny_recipe):
     assert all(batch.entailment for batch in both[0])
 
 
-@pytest.mark.parametrize("run", ["", "-finish"])
-def test_shipped_recipes_differ_only_in_the_entailment_task(run):
-    mtl, baseline = Recipe.read(f"mtl{run}"), Recipe.read(f"baseline{run}")
+def test_shipped_recipes_differ_only_in_the_entailment_task():
+    mtl, baseline = Recipe.read("mtl"), Recipe.read("baseline")
     assert mtl.model.model_copy(update={"rqe": False}) == baseline.model
-    own = {"rqe_batch_size", "start_from"}
+    own = {"rqe_batch_size"}
     assert mtl.training.model_dump(exclude=own) == baseline.training.model_dump(exclude=own)
     assert mtl.data.varied == baseline.data.varied
     assert (mtl.decoding, mtl.data.protected) == (baseline.decoding, baseline.data.protected)
-    summaries = [name for name in mtl.data.train if name not in ("written-rqe", "graded-faqs")]
+    entailment = ("written-near-misses", "written-rqe", "graded-faqs")
+    summaries = [name for name in mtl.data.train if name not in entailment]
     assert summaries == baseline.data.train
     assert all(
         Recipe.read(p.stem, scale=s) for p in RECIPES.glob("*.toml") for s in ("cpu", "paper")
@@ -299,10 +299,9 @@ def test_calibration_leaves_out_easy_and_derived_pairs_while_enough_remain():
     assert calibration_rows(pairs[4:], {true, near, far}) == list(range(36))
 
 
-def test_max_updates_stops_early_and_frozen_layers_stay_as_they_were(tiny_recipe, tmp_path):
-    train(Recipe.read(tiny_recipe, ["max_updates=3", "frozen_layers=1"]), tmp_path)
-    log = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
-    assert [line["step"] for line in log if "step" in line] == [1, 2, 3]
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_frozen_layers_stay_as_they_were(tiny_recipe, tmp_path, precision):
+    train(Recipe.read(tiny_recipe, ["frozen_layers=1", f"precision={precision}"]), tmp_path)
     weights = load_file(tmp_path / "weights.safetensors")
     updates = [weights[f"bart.model.encoder.layers.{n}.fc1.lora_B.default.weight"] for n in (0, 1)]
     assert [bool(update.any()) for update in updates] == [False, True]  # B starts at zero
