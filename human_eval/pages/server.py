@@ -11,6 +11,7 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from starlette.exceptions import HTTPException
 
 from human_eval.study import annotators, example
 from human_eval.study.access import Links
@@ -27,10 +28,17 @@ class _WithoutErrorMessages(logging.Formatter):
         return f"Traceback (most recent call last):\n{stack}{kind.__name__} (message withheld)"
 
 
+def _is_a_server_fault(record: logging.LogRecord) -> bool:
+    """Gradio ends the stream of an unknown or expired session with a 404, after its headers."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (error and isinstance(error.__cause__, HTTPException))
+
+
 def keep_texts_out_of_the_log() -> None:
     """Send every library's warnings and errors through that formatter, to standard error."""
     handler = logging.StreamHandler()
     handler.setLevel(logging.WARNING)
+    handler.addFilter(_is_a_server_fault)
     handler.setFormatter(_WithoutErrorMessages())
     logging.basicConfig(handlers=[handler], force=True)
 

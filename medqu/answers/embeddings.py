@@ -15,7 +15,7 @@ from medqu.inference.onnx.minilm import Vectors, mean_states, minilm_file, open_
 from medqu.inference.onnx.runtime import open_session
 from medqu.text.tokens import Tokens
 
-_MOST_TOKENS, _BATCH_TOKENS = 64, 512
+_MAX_TOKENS, _BATCH_TOKENS = 64, 512
 
 
 @cache
@@ -25,7 +25,7 @@ def _encoder() -> tuple[Tokenizer, Any]:
             shutil.copy(minilm_file(name), folder)
 
     folder = cached_folder("embeddings/minilm", copy)
-    tokenizer = open_tokenizer(folder / "tokenizer.json", _MOST_TOKENS)
+    tokenizer = open_tokenizer(folder / "tokenizer.json", _MAX_TOKENS)
     return tokenizer, open_session(folder / "model.onnx", fused=False)
 
 

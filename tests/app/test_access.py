@@ -145,6 +145,12 @@ def test_only_the_rating_page_may_be_framed(app):
     assert framed == {"/rate/": True, "/": False, "/login": False, "/owner/": False}
 
 
+def test_an_expired_session_is_no_error_in_the_log(app):
+    with suppress(httpx.RemoteProtocolError):  # Gradio cuts the stream short
+        httpx.get(f"{app.url}/gradio_api/queue/data", params={"session_hash": "expired"})
+    assert "Exception in ASGI application" not in app.log.read_text()
+
+
 def test_example_study_is_ready_unrated_and_exempt(app):
     report = app.lab.report("example")
     assert report.data.questions == {"model-written": 40}

@@ -213,8 +213,9 @@ def test_reload_and_restart_resume_in_place_and_rating_needs_no_model(tmp_path, 
         fresh = new_page(study.links["ann"])
         heading(fresh, "Item 3 of 4")
         assert shown(fresh) == third
-        demo = new_page(app.url)
-        expect(demo.locator("#status")).to_contain_text(
+        expect(new_page(app.url).locator("#status")).to_contain_text("A model is not available.")
+        signed_in = new_page(app.owner_link.replace("#", "?demo#"))  # the study hides model names
+        expect(signed_in.locator("#status")).to_contain_text(
             "not available. There is no model 'missing'"
         )
 
