@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import medqu
-from medqu.notices import NOTICES
+from medqu.notices import NOT_ENGLISH, NOTICES
 from storage.tables.reading import read_table
 
 
@@ -31,3 +31,6 @@ if __name__ == "__main__":
             print(f"mtl fails ({case.kind}): {case.question[:70]!r} -> {summary}")
     print(cases.groupby("kind", sort=False)[["baseline", "mtl"]].agg(["sum", "count"]))
     print(cases.groupby("set")[["baseline", "mtl"]].agg(["sum", "count"]))
+    texts = read_table(Path(__file__).with_name("cases") / "languages.tsv", ["message"]).frame
+    texts["notice"] = [s == NOT_ENGLISH for s in medqu.load("mtl").summarize(texts["message"])]
+    print(texts.groupby(texts["language"] == "English")["notice"].agg(["sum", "count"]))
