@@ -14,9 +14,9 @@ from storage.tables.system_outputs import (
     Columns,
     SystemOutputs,
     read_system_outputs,
-    without_special_tokens,
 )
 from storage.tables.table import Table, row_numbers
+from storage.tables.tokenization import detokenized_column, without_special_tokens
 
 MAX_TEXT = 20_000
 
@@ -77,9 +77,13 @@ def rateable(
         )
     if asked.empty:
         raise InputError(f"{source} has no row with both a question and a summary; add some.")
-    summaries = summaries.loc[asked.index]
-    summaries, normalised = (summaries, []) if as_written else shown_alike(summaries)
-    return Outputs(questions.loc[asked.index], summaries, [*changes, *normalised])
+    questions, summaries = questions.loc[asked.index], summaries.loc[asked.index]
+    if as_written:
+        return Outputs(questions, summaries, changes)
+    summaries, normalised = shown_alike(summaries)
+    # The report's ROUGE compares the summaries as shown with these.
+    references = detokenized_column(questions["reference"].map(without_special_tokens))
+    return Outputs(questions.assign(reference=references), summaries, [*changes, *normalised])
 
 
 def named_questions(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from storage.errors import InputError
+from storage.errors import InputError, counted
 from storage.tables.formats import SUFFIXES
 from storage.tables.reading import read_aligned, read_table
 from storage.tables.system_outputs import (
@@ -15,9 +15,9 @@ from storage.tables.system_outputs import (
     read_output_files,
     read_questions,
     read_system_outputs,
-    without_special_tokens,
 )
 from storage.tables.table import row_numbers
+from storage.tables.tokenization import detokenized_column, without_special_tokens
 
 MAX_WORDS = 2000  # ROUGE-L takes time in the product of two texts' lengths
 _DEFAULT_NAMES = (Columns.question, Columns.reference)
@@ -68,6 +68,21 @@ def require(outputs: SystemOutputs, column: str, remedy: str) -> None:
             f"{outputs.name}, {row_numbers(blank)}: the {column} is empty; fill it in or remove "
             "the row."
         )
+
+
+def detokenized(outputs: SystemOutputs) -> tuple[SystemOutputs, list[str]]:
+    """The outputs and references detokenized as in a study, and notes on those that changed."""
+    summaries = outputs.summaries.apply(detokenized_column)
+    references = detokenized_column(outputs.questions["reference"])
+    changed = (summaries != outputs.summaries).sum()
+    notes = [
+        f"Detokenized {counted(number, 'output')} of {system} before scoring."
+        for system, number in changed[changed > 0].items()
+    ]
+    if number := int((references != outputs.questions["reference"]).sum()):
+        notes.append(f"Detokenized {counted(number, 'reference')} before scoring.")
+    questions = outputs.questions.assign(reference=references)
+    return replace(outputs, questions=questions, summaries=summaries), notes
 
 
 def _cleaned(outputs: SystemOutputs) -> SystemOutputs:

@@ -10,7 +10,7 @@ import pandas as pd
 from medqu.data.pairs import Pair
 from medqu.data.splitting import question_key
 from medqu.evaluation import metrics, significance
-from medqu.evaluation.outputs import has, require
+from medqu.evaluation.outputs import detokenized, has, require
 from medqu.progress import progress_bar
 from storage.errors import InputError, counted, listing
 from storage.tables.headers import column_key
@@ -60,9 +60,10 @@ def score_systems(
         require(outputs, "reference", remedy)
     if "faithfulness" in chosen:
         require(outputs, "question", "faithfulness needs them, as --questions or a column")
+    outputs, detokenizing = detokenized(outputs)
     summaries, references = outputs.summaries, outputs.questions["reference"].tolist()
     scores = {str(system): pd.DataFrame(index=summaries.index) for system in summaries}
-    signatures, notes = {}, list(_input_notes(outputs, chosen))
+    signatures, notes = {}, [*detokenizing, *_input_notes(outputs, chosen)]
 
     def add(measure: str, values: pd.DataFrame) -> None:
         for system, frame in scores.items():

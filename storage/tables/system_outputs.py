@@ -1,7 +1,5 @@
 """Systems' outputs for a set of questions, from one table or from a text file for each system."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,10 +14,6 @@ from storage.tables.names import name_key, name_keys, numbers, one_spelling
 from storage.tables.reading import read_aligned, read_table
 from storage.tables.table import Table
 
-_SPECIAL_TOKENS = re.compile(
-    r"(?:</?s>|<(?:pad|unk|mask|n|bos|eos|end_of_turn|extra_id_\d+)>|<\|\w+\|>"
-    r"|\[(?:CLS|SEP|PAD|UNK)\])+"
-)
 _SYSTEM_NAMES = ("system", "model", "system_name", "model_name", "system_id", "model_id", "method")
 _OUTPUT_NAMES = ("output", "prediction", "hypothesis", "generation", "response", "summary", "text")
 
@@ -51,13 +45,6 @@ class SystemOutputs:
     unused_columns: Sequence[str] = ()
     # With one row per system: the questions that some system has no row for. They are left out.
     incomplete_rows: Sequence[int] = ()
-
-
-def without_special_tokens(text: str) -> str:
-    """The text without tokens such as </s>. Pegasus' <n> stands between sentences."""
-    text = unicodedata.normalize("NFC", text.replace("\x00", ""))
-    parts = (part.strip() for part in _SPECIAL_TOKENS.split(text))
-    return " ".join(filter(None, parts))
 
 
 def read_questions(table: Table, columns: Columns) -> pd.DataFrame:

@@ -221,7 +221,7 @@ def test_reload_and_restart_resume_in_place_and_rating_needs_no_model(tmp_path, 
 
 
 def test_texts_appear_as_typed(app, new_page):
-    typed = "<b>x</b> **y** ![a](/a) =1+1 5% a&amp;b c_d {{7}} ${1+1} <script>z()</script>"
+    typed = "<b>x</b> **y** ![a](/a) =1+1 5% a&copy;b c_d {{7}} ${1+1} <script>z()</script>"
     study = app.lab.create(pd.DataFrame({"question": [typed], "<i>s": [typed], "t": ["=1+1"]}))
     page = get_started(new_page(study.links["ann"]))
     question, summaries = shown(page)

@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import text
 
 from human_eval.study.generation import study_from_models
-from human_eval.study.normalising import detokenized
 from human_eval.study.plan import Plan
 from storage.tables.reading import read_pasted
-from storage.tables.system_outputs import Columns, without_special_tokens
+from storage.tables.system_outputs import Columns
+from storage.tables.tokenization import detokenized, without_special_tokens
 from tests.fixtures.studies import outputs_frame
 
 FILES = Path(__file__).parents[2] / "fixtures/files"
@@ -175,7 +175,7 @@ def test_pegasus_newline_token_is_a_space(lab, create):
         WIDE["beta"][1],
         "My knee is swollen Is an x-ray needed?",
     ]
-    assert without_special_tokens("<pad> <s>Is it <unk> bad?</s><pad>") == "Is it bad?"
+    assert without_special_tokens("<pad> <s>Is it <unk> bad?</s><pad>") == "Is it <unk> bad?"
 
 
 def test_tokenized_output_is_shown_like_the_others_and_the_study_says_so(lab, create):
@@ -185,6 +185,21 @@ def test_tokenized_output_is_shown_like_the_others_and_the_study_says_so(lab, cr
     )
     detokenizing, lowering = (note for (note,) in rows(lab, "SELECT text FROM note"))
     assert ("detokenized" in detokenizing, "lower case" in lowering) == (True, True)
+
+
+def test_one_escape_is_undone_and_an_unknown_word_stays(lab, create):
+    frame = outputs_frame(8).assign(reference="is it g@@ out ?")
+    frame.loc[:2, "mtl"] = ["is it crohn&apos;s?", "is <unk> or [UNK] safe?", "typed so ?"]
+    create(frame)
+    assert stored(lab)["mtl"].tolist()[:3] == [
+        "is it crohn's?", "is <unk> or [UNK] safe?", "typed so?",  # 2 of 8 look tokenized
+    ]  # fmt: skip
+    assert set(rows(lab, "SELECT reference FROM question")) == {("is it gout?",)}
+
+
+def test_systems_that_are_all_tokenized_are_all_detokenized(lab, create):
+    create(outputs_frame(1).assign(baseline="is n't it flu ?", mtl="isn &apos;t it gout ?"))
+    assert stored(lab).iloc[0, 1:].tolist() == ["isn't it flu?", "isn't it gout?"]
 
 
 def test_as_written_leaves_summaries_alone(lab, create):
@@ -201,6 +216,8 @@ def test_as_written_leaves_summaries_alone(lab, create):
             "i don't take 2.5 mg, or 1,000 mg/day.",
         ),
         ("is ibu@@ profen , `` advil '' , war ##farin ?", 'is ibuprofen, "advil", warfarin?'),
+        ("why doesn &ap@@ os;t &quot; advil &quot; help ?", 'why doesn\'t "advil" help?'),
+        ("a &amp; e &#91; &lt; 5 &#124; &gt; 9 &#93; &amp;lt;", "a & e [< 5 | > 9] &lt;"),
         ("▁Is ▁g out ▁bad ?", "Is gout bad?"),
         ("Is .5 mg of 'statin' 5% ok?", "Is .5 mg of 'statin' 5% ok?"),
     ],

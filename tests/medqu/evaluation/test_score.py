@@ -109,6 +109,30 @@ def test_special_tokens_cost_nothing_and_an_empty_output_scores_zero(score, tmp_
     assert result["notes"] == ["beta has 1 empty output, scored 0."]
 
 
+def test_tokenized_copies_of_the_reference_score_100_with_a_note(score, tmp_path):
+    for name, text in {
+        "plain": "Why doesn't Eliquis help Crohn's disease?",
+        "bpe": "why does n't eli@@ quis help cro@@ hn 's disease ?",
+        "moses": "why doesn &apos;t eliquis help crohn &apos;s disease ?",
+    }.items():
+        (tmp_path / name).write_text(text)
+    result = score("--reference", "plain", "--system", "bpe", "--system", "moses")
+    assert (result["bpe"]["rouge2"], result["moses"]["rouge2"]) == (100, 100)
+    assert result["notes"] == [
+        "Detokenized 1 output of bpe before scoring.",
+        "Detokenized 1 output of moses before scoring.",
+    ]
+    result = score("--reference", "bpe", "--system", "plain")
+    assert result["plain"]["rouge2"] == 100
+    assert result["notes"] == ["Detokenized 1 reference before scoring."]
+
+
+def test_an_unknown_word_costs_precision(score, tmp_path):
+    (tmp_path / "b.hypo").write_text("\n".join([*REFERENCES[:2], "Is <unk> gout inherited?"]))
+    # Row 3 has precision 3/4 and recall 1, so its F1 is 6/7.
+    assert score(*FILES)["beta"]["rouge1"] == pytest.approx((100 + 100 + 600 / 7) / 3)
+
+
 def test_names_stay_text_in_every_format(command, require, tmp_path):
     name = r"50% $a_b$ & \input{x}|é"
     arguments = ["medqu", "score", *FILES, "--system", f"{name}=b.hypo"]
