@@ -13,7 +13,7 @@ from storage.tables.json_tables import read_json
 from storage.tables.names import name_key
 from storage.tables.rows import MAX_FILE_BYTES, cell_text, check_size
 from storage.tables.table import Table, unwrapped
-from storage.tables.text_files import read_text, split_lines
+from storage.tables.text_files import read_text, refuse_fairseq_log, split_lines
 
 __all__ = [
     "MAX_FILE_BYTES", "Column", "Table", "column_key", "read_aligned", "read_pasted", "read_table",
@@ -96,6 +96,7 @@ def _texts(path: Path, names: Sequence[str]) -> dict[str, list[str]]:
     if path.suffix.lower() not in SUFFIXES:
         lines = split_lines(_plain_text(path))
         check_size(path.name, len(lines), 1)
+        refuse_fairseq_log(path, lines)
         return {"text": [unwrapped(line.strip()) for line in lines]}
     table = read_table(path)
     titles = list(table.frame.columns)

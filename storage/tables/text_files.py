@@ -1,7 +1,9 @@
 """Turning a text file into text and lines."""
 
 import math
-from collections.abc import Iterator
+import re
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import charset_normalizer
@@ -9,6 +11,9 @@ import charset_normalizer
 from storage.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference; Excel saves all three
+_FAIRSEQ_LINE = re.compile(r"([DHTS])-\d+\t")
+# The field with the text in each kind of line. D is H detokenized, so it is preferred.
+_FAIRSEQ_FIELDS = {"D": 3, "H": 3, "T": 2, "S": 2}
 
 
 def read_text(path: Path) -> str:
@@ -27,6 +32,18 @@ def split_lines(text: str) -> list[str]:
     """Split at line ends only. `str.splitlines` also splits at characters found inside texts."""
     line_end = "\n" if "\n" in text else "\r"
     return [line.rstrip("\r") for line in text.removesuffix(line_end).split(line_end)]
+
+
+def refuse_fairseq_log(path: Path, lines: Sequence[str]) -> None:
+    """fairseq-generate prints its batches by length, so line n is not about question n."""
+    found = {match[1] for match in map(_FAIRSEQ_LINE.match, lines) if match}
+    for kind, field in _FAIRSEQ_FIELDS.items():
+        if kind in found:
+            raise InputError(
+                f"{path.name} is raw output of fairseq-generate, whose lines are numbered and out "
+                f"of order; extract the texts with: grep ^{kind}- {shlex.quote(path.name)} | "
+                f"sort -t- -k2,2n | cut -f{field} > sorted.txt"
+            )
 
 
 def stream_lines(path: Path) -> Iterator[str]:

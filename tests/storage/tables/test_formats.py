@@ -1,5 +1,6 @@
 import datetime
 import json
+import subprocess
 import tracemalloc
 from pathlib import Path
 
@@ -200,6 +201,22 @@ def test_aligned_files_keep_blank_outputs_and_must_be_equally_long(tmp_path):
     for text, count in (("x\ny\n", 2), ("w\nx\ny\nz", 4)):
         with pytest.raises(InputError, match=f"a.hypo has {count} texts but test.source has 3"):
             read_aligned([source, saved(tmp_path, "a.hypo", text)])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "H-{n}\t-0.53\t{n}?",
+        "S-{n}\tq\nT-{n}\tr\nH-{n}\t-0.5\t{n} ?\nD-{n}\t-0.5\t{n}?\nP-{n}\t-0.1",
+    ],
+)
+def test_fairseq_output_is_refused_with_a_command_that_puts_it_in_order(tmp_path, lines):
+    source = saved(tmp_path, "test.source", "H-1 blockers?\n" * 12)
+    log = saved(tmp_path, "my run.out", "\n".join(lines.format(n=n) for n in range(11, -1, -1)))
+    with pytest.raises(InputError, match="raw output of fairseq-generate") as refusal:
+        read_aligned([source, log])
+    subprocess.run(str(refusal.value).partition("with: ")[2], shell=True, cwd=tmp_path, check=True)
+    assert read_aligned([source, tmp_path / "sorted.txt"])[1] == [f"{n}?" for n in range(12)]
 
 
 def test_aligned_tables_must_be_in_the_same_order(tmp_path):
