@@ -179,7 +179,7 @@ def significance(report: Report) -> str:
     """The interval and the test."""
     interval = (
         f"A 95% interval is a Bayesian bootstrap over questions ({resampling.DRAWS:,} draws, seed "
-        f"{resampling.SEED}) with one imagined question at each extreme."
+        f"{resampling.SEED}) with a prior of one pseudo-question at each end of the scale."
     )
     if len(report.data.systems) < 2:
         return interval

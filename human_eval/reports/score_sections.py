@@ -10,6 +10,7 @@ from human_eval.statistics.agreement import MAX_KAPPA_RATERS, MAX_PAIRS_WITH_INT
 from human_eval.statistics.scores import count_names
 from human_eval.study.labels import ALL
 from storage.documents.sections import Section
+from storage.documents.titles import METRIC_TITLES
 
 _MAX_ROWS = 1_200
 _MAX_PAIR_ROWS = 200
@@ -27,7 +28,10 @@ def percentages(report: Report) -> Section:
         labels |= words(("System", "system"))
     meaning = methods.aggregation(report)
     if scale.paired:
-        meaning = f"Best-worst score of {_contest(report)}: 100 × (wins − losses) / comparisons."
+        meaning = (
+            f"Best-worst score of {_contest(report)}: 100 × (wins − losses) / comparisons, from "
+            "−100% (always judged worse) to +100% (always judged better)."
+        )
     criteria = {c[0].upper() + c[1:]: (c, show.score_format(scale)) for c in wide.columns[2:]}
     title = "Percentage table" if scale.paired or scale.three_point else "Mean ratings"
     return Section(title, [meaning], show.table(wide, labels | criteria), len(labels))
@@ -59,6 +63,7 @@ def counts(report: Report, overall: bool = False) -> Section:
         columns |= {"Identical": ("identical_ties", show.count)}
         columns |= {"Without them": ("score_without_identical", show.signed_percent)}
         about.append("Identical: ties that stand for identical summaries, which nobody rated.")
+        about.append("Without them: the score with those ties left out.")
     if "mean_preference" in rows:  # the test is of the means, so it is shown beside those
         return _section("Counts and intervals", about, rows, show.cell_columns(rows), columns)
     return _tested(report, "Counts and intervals", about, rows, columns)
@@ -131,6 +136,10 @@ def agreement(report: Report, overall: bool = False) -> Section:
     columns: Columns = {"Alpha": ("alpha", show.THREE)} | _INTERVAL
     if level == "nominal":
         columns |= {"Ordinal": ("alpha_ordinal", show.THREE)}
+        about.append(
+            "Ordinal: the alpha when a tie against a preference counts as a smaller disagreement "
+            "than opposite preferences."
+        )
     columns |= _SHARED
     return _section("Agreement", about, rows, labels, columns, _MAX_PAIR_ROWS, noted=True)
 
@@ -151,9 +160,10 @@ def kappas(report: Report) -> Section | None:
 
 def metrics(report: Report) -> Section | None:
     """How well each automatic metric agrees with the annotators."""
-    return _concordance(
-        "Automatic metrics against the annotators", report.tables["metrics"], "metric"
-    )
+    if (rows := report.tables["metrics"]).empty:
+        return None
+    rows = rows.replace({"metric": METRIC_TITLES})
+    return _concordance("Automatic metrics against the annotators", rows, "metric")
 
 
 def judges(report: Report, overall: bool = False) -> Section | None:

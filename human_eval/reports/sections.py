@@ -1,5 +1,7 @@
 """A report laid out for people. Markdown, HTML and LaTeX all render these same sections."""
 
+from dataclasses import replace
+
 from human_eval.reports import item_sections, methods, score_sections
 from human_eval.reports.findings import findings
 from human_eval.reports.report import Report
@@ -64,7 +66,7 @@ def paper_section(report: Report) -> tuple[list[Section], list[Section]]:
     if not report.rated:
         return paragraphs, []
     tables = [
-        score_sections.percentages(report),
+        replace(score_sections.percentages(report), title="Annotators' scores on each criterion"),
         score_sections.mean_preferences(report, overall=True),
         score_sections.counts(report, overall=True),
         score_sections.adjudicated(report, overall=True),

@@ -10,14 +10,6 @@ from rouge_score.rouge_scorer import RougeScorer
 
 ROUGE_TYPES = ("rouge1", "rouge2", "rougeL")
 ROUGE_SIGNATURE = "rouge:f1,stemmed,mean"
-TITLES = {
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeL": "ROUGE-L",
-    "bertscore": "BERTScore",
-    "faithfulness": "Faithfulness",
-    "accuracy": "Accuracy",
-}
 SEED = 2021
 RESAMPLES = 2000
 _TEMPLATE = re.compile(r"\s*what (are|is) (the )?treatments? (for|of)\b", re.IGNORECASE)

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from medqu.evaluation.metrics import TITLES
 from storage.documents.latex import latex
 from storage.documents.markup import markdown
 from storage.documents.sections import Section
+from storage.documents.titles import METRIC_TITLES
 from storage.errors import counted
 from storage.tables.writing import delimited
 
@@ -29,7 +29,10 @@ def formatted(result: dict[str, Any], kind: str) -> bytes:
 def _sections(result: dict[str, Any]) -> Iterator[Section]:
     scores = [
         {"System": system["system"]}
-        | {TITLES[measure]: _with_interval(system, measure) for measure in system["intervals"]}
+        | {
+            METRIC_TITLES[measure]: _with_interval(system, measure)
+            for measure in system["intervals"]
+        }
         for system in result["systems"]
     ]
     about = (
@@ -41,7 +44,7 @@ def _sections(result: dict[str, Any]) -> Iterator[Section]:
         differences = [
             {
                 "System": system["system"],
-                "Measure": TITLES[measure],
+                "Measure": METRIC_TITLES[measure],
                 "Difference": _with_interval(system["difference"], measure, "+"),
                 "p": f"{p:.4f}",
             }

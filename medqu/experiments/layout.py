@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from medqu.evaluation.metrics import TITLES
 from storage.documents.sections import Section
+from storage.documents.titles import METRIC_TITLES
 
 
 def sections(
@@ -34,7 +34,7 @@ def sections(
 
 def _system(rows: pd.DataFrame) -> dict[str, str]:
     first = rows.iloc[0]
-    ours = {TITLES[row.measure]: _interval(row.score, row) for _, row in rows.iterrows()}
+    ours = {METRIC_TITLES[row.measure]: _interval(row.score, row) for _, row in rows.iterrows()}
     spread = (
         f"{first['lowest_run']:.1f} to {first['highest_run']:.1f}" if first["seeds"] > 1 else ""
     )
@@ -50,7 +50,7 @@ def _claim(claim: Any) -> dict[str, str]:
     return {
         "Claimed better": claim.better,
         "Than": claim.worse,
-        f"Difference in {TITLES[claim.measure]}": _interval(claim.difference, claim, "+"),
+        f"Difference in {METRIC_TITLES[claim.measure]}": _interval(claim.difference, claim, "+"),
         "Verdict": claim.verdict,
     }
 

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medqu.evaluation.metrics import TITLES
+from storage.documents.titles import METRIC_TITLES
 
 _BLUE, _ORANGE = "#2166ac", "#d6604d"
 
@@ -19,7 +19,7 @@ def plot(scores: pd.DataFrame, axis: str, file: Path) -> None:
     for (axes,), (name, rows) in zip(
         figure.subplots(len(panels), squeeze=False), panels, strict=True
     ):
-        measure = f"{TITLES[rows['measure'].iloc[0]]} with 95% interval"
+        measure = f"{METRIC_TITLES[rows['measure'].iloc[0]]} with 95% interval"
         if axis:
             _curves(axes, rows)
             axes.set(xlabel=axis, ylabel=measure)

@@ -19,11 +19,19 @@ _PREAMBLE = r"""\documentclass{article}
 \sloppy
 \begin{document}"""
 _NEEDS = (
-    r"% This section needs \usepackage[T1]{fontenc} and \usepackage{amssymb,booktabs,graphicx}."
+    "% This section needs \\usepackage[T1]{fontenc} and \\usepackage{amssymb,booktabs,graphicx}.\n"
+    "% If your template sets no font, add \\usepackage{ae,aecompl} for scalable ones."
 )
 _CELL_WIDTH = 28  # characters, after which a cell goes on in another line
 _LINES_IN_A_TABLE = 40  # a longer one is cut into parts, each of which fits on a page
-_ASCII_AS_TYPED = {'"': r"\textquotedbl{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}"}
+_COMMANDS = {
+    '"': r"\textquotedbl{}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    "×": r"\ensuremath{\times}",  # \texttimes is a bitmap in a small TeX installation
+}
+_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)|(?<=s)'(?= )")
+_MINUS = re.compile(r"(?<![^\s(\[])-(?=\d)")
 # Latin, Greek, punctuation and common signs: what pdflatex has without further packages.
 _TYPESET = re.compile(
     "[\xa1-\xb7\xb9-\u0125\u0131-\u0148\u0150-\u0165\u0168-\u017eΑ-ΡΣ-Ωα-ω–—‘’“”•…€™→←−≈≠≤≥]"
@@ -38,7 +46,7 @@ def latex(title: str, sections: Sequence[Section], opening: str = "") -> str:
     for section in sections:
         blocks.append(rf"\subsection*{{{_running_text(section.title)}}}")
         keep_with_table = r"\par\nopagebreak" if len(section.table) else ""
-        blocks += [_running_text(text) + keep_with_table for text in section.paragraphs]
+        blocks += [_paragraph(text) + keep_with_table for text in section.paragraphs]
         blocks += _records(section) if section.prose else (part for part, _ in _tabulars(section))
     return "\n\n".join([*blocks, r"\end{document}"]) + "\n"
 
@@ -48,7 +56,7 @@ def paper_section(title: str, paragraphs: Sequence[Section], tables: Sequence[Se
     prefix = re.sub(r"[^a-z]+", "-", title.lower())
     blocks = [f"{_NEEDS}\n" + rf"\section{{{escape(title)}}}\label{{sec:{prefix}}}"]
     for section in paragraphs:
-        text = _running_text(" ".join(section.paragraphs))
+        text = _paragraph(" ".join(section.paragraphs))
         blocks.append(rf"\paragraph{{{escape(section.title)}.}} {text}")
     labels = [f"tab:{prefix}-{number}" for number in range(1, len(tables) + 1)]
     if tables:
@@ -64,7 +72,7 @@ def paper_section(title: str, paragraphs: Sequence[Section], tables: Sequence[Se
                 [
                     r"\begin{table*}[htbp]\centering",
                     tabular,
-                    rf"\caption{{{_running_text(' '.join(caption))}}}\label{{{label}}}",
+                    rf"\caption{{{_paragraph(' '.join(caption))}}}\label{{{label}}}",
                     r"\end{table*}",
                 ]
             )
@@ -89,11 +97,16 @@ def _printable(text: str) -> str:
 
 @cache
 def _character(character: str) -> str:
-    if character in _ASCII_AS_TYPED:
-        return _ASCII_AS_TYPED[character]
+    if character in _COMMANDS:
+        return _COMMANDS[character]
     if character in "[*":  # after \\ these would be read as its options
         return f"{{{character}}}"
     return str(_ENCODER.unicode_to_latex(character))
+
+
+def _paragraph(text: str) -> str:
+    """Running text with real minus signs and apostrophes."""
+    return _running_text(_APOSTROPHE.sub("’", _MINUS.sub("−", text)))
 
 
 def _running_text(text: str) -> str:
@@ -155,7 +168,8 @@ def _row(cells: Iterable[str], labels: int) -> tuple[str, int]:
     """A row with its long cells wrapped, and its height in lines."""
     typeset, height = [], 1
     for n, cell in enumerate(cells):
-        lines = [escape(line) for line in textwrap.wrap(_printable(cell), _CELL_WIDTH)]
+        text = _printable(cell if n < labels else _MINUS.sub("−", cell))
+        lines = [escape(line) for line in textwrap.wrap(text, _CELL_WIDTH)]
         if len(lines) > 1:
             start = rf"\begin{{tabular}}[t]{{@{{}}{'l' if n < labels else 'r'}@{{}}}}"
             lines, height = [start, r"\\".join(lines), r"\end{tabular}"], max(height, len(lines))

@@ -276,6 +276,7 @@ def test_stored_metrics_and_rouge_are_compared_with_the_raters(lab, scored_study
     # The reference shares a word with one summary only: Ann's choice, except on question 2.
     assert (rows["rouge1"]["accuracy"], rows["rouge1"]["tau"]) == (3 / 4, (3 - 1) / 4)
     assert (rows["rouge2"]["accuracy"], rows["rouge2"]["tau"]) == (0.5, None)
+    assert rb"ROUGE-1 & fluency & 75\%" in export(lab.report("scored"), "tex", "section")
 
 
 def test_users_ids_are_in_every_table_of_items(lab, scored_study):

@@ -14,14 +14,14 @@ from human_eval.reports.fonts import lettering
 from human_eval.statistics import agreement
 from human_eval.study import settings
 from human_eval.study.importing import import_ratings
-from tests.fixtures.studies import outputs_frame
+from tests.fixtures.studies import outputs_frame, side_of
 
 LONG = [
     f"some-lab/{name}_bart_large_xsum_finetuned_on_meqsum_with_lora_rank_16_seed_3"
     for name in "abc"
 ]
 PAPER = r"""\documentclass[twocolumn]{article}
-\usepackage[T1]{fontenc}\usepackage{amssymb,booktabs,graphicx}\sloppy
+\usepackage[T1]{fontenc}\usepackage{ae,aecompl,amssymb,booktabs,graphicx}\sloppy
 \begin{document}\input{section}\end{document}"""
 
 
@@ -62,6 +62,21 @@ def test_long_names_stay_on_the_page_alone_and_in_a_two_column_paper(
     text, excess = compile_latex(PAPER.encode())
     assert excess < 1
     assert "Table 3:" in text
+
+
+def test_section_has_scalable_fonts_minus_signs_and_explained_columns(lab, tmp_path, compile_latex):
+    frame = outputs_frame(4, ("bart-2", "mtl"))
+    frame.loc[3, "mtl"] = frame.loc[3, "bart-2"]
+    study = lab.create(frame)
+    for link in study.links.values():
+        lab.rate(link, lambda item: side_of("north", item.summaries))
+    (tmp_path / "section.tex").write_bytes(export(lab.report(study.name), "tex", "section"))
+    text = " ".join(compile_latex(PAPER.encode())[0].split())
+    assert "mtl scored −75.00%" in text  # 100 × (0 − 3) / 4
+    assert set(re.findall(r"\w*-\d", text)) == {"bart-2"}
+    for words in ("scores on each criterion", "Without them: the score", "Ordinal: the alpha"):
+        assert words in text
+    assert b"Type 3" not in subprocess.check_output(["pdffonts", tmp_path / "main.pdf"])
 
 
 def test_names_in_other_scripts_are_drawn_with_their_own_glyphs(lab):

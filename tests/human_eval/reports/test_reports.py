@@ -51,7 +51,7 @@ def test_papers_table_4(lab, tmp_path):
     assert (
         "Data set & Fluency & Coherence & Informativeness & Correctness \\\\\n\\midrule\n"
         "MeQSum & +11.25% & +2.50% & +7.50% & 0% \\\\\n"
-        "HealthCareMagic & +6.25% & -2.50% & +12.50% & +1.25% \\\\\n"
+        "HealthCareMagic & +6.25% & \\ensuremath{-}2.50% & +12.50% & +1.25% \\\\\n"
         "iCliniq & +2.50% & 0% & +3.75% & +5.00% \\\\\n"
     ).replace("%", r"\%") in every_export(lab, "paper")["tex"].decode()
 
