@@ -29,8 +29,8 @@ def power_statement(questions: int) -> str:
     size = counted(questions, "question")
     if best is None:
         return f"With {size} to rate, no difference can be significant."
-    if_half = f"{halved}/{100 - halved}" if halved else "none"
+    if_half = f"it must win {halved}% of the rest" if halved else "no difference can be significant"
     return (
-        f"With {size} to rate, the sign test has 80% power for a preference of "
-        f"{best}/{100 - best} or stronger if none is tied, and for {if_half} if half are."
+        f"With {size} to rate and no ties, the sign test has 80% power if the better system wins "
+        f"{best}% of questions in the long run. If half of the questions are ties, {if_half}."
     )

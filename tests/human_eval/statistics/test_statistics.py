@@ -13,7 +13,7 @@ from sklearn.metrics import cohen_kappa_score
 from benchmarks.coverage import CONDITIONS, simulate
 from human_eval.statistics import agreement, coding, concordance, resampling, scores, strengths
 from human_eval.statistics.coding import Scale
-from human_eval.statistics.power import sign_test_power
+from human_eval.statistics.power import power_statement, sign_test_power
 from human_eval.statistics.significance import holm, sign_test, wilcoxon_test
 
 BEST_WORST, PREFERENCE, LIKERT = Scale(True, -1, 1), Scale(True, -2, 2), Scale(False, 1, 5)
@@ -54,6 +54,16 @@ def test_holm_by_hand():
 
 def test_power_for_a_60_40_preference():
     assert [round(sign_test_power(n, 0.6), 2) for n in (50, 100, 200)] == [0.24, 0.46, 0.79]
+
+
+def test_power_statement_of_small_studies():
+    # Six untied questions must all agree: 0.97⁶ = 0.83, and 0.96⁶ = 0.78. Five never suffice.
+    assert power_statement(6) == (
+        "With 6 questions to rate and no ties, the sign test has 80% power if the better system "
+        "wins 97% of questions in the long run. If half of the questions are ties, no difference "
+        "can be significant."
+    )
+    assert power_statement(12).endswith("are ties, it must win 97% of the rest.")
 
 
 def test_sign_test_counts_questions_not_ratings():
