@@ -1,5 +1,6 @@
 """Commands that make a study: from systems' outputs, or from ratings collected elsewhere."""
 
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,11 @@ import typer
 from human_eval.cli.console import open_database, open_with_links, print_links, print_notices
 from human_eval.cli.options import Criteria, Instructions, Name
 from storage.errors import InputError
+
+_START_THE_APP = (
+    "Start the app (`make run` or `medqu-app`) before you send the links. Their address follows "
+    "the app's, and `human-eval status {name}` prints the current ones."
+)
 
 
 def create(
@@ -92,6 +98,7 @@ def create(
     print_notices(created.notices)
     if created.compared_questions is not None:
         print_notices([power_statement(created.compared_questions)])
+    print_notices([_START_THE_APP.format(name=shlex.quote(name))])
     print_links(created.links)
 
 

@@ -36,6 +36,7 @@ def test_from_a_file_to_a_report(lab, command, tmp_path):
     )
     assert status == 0
     assert "systems baseline, mtl; seed 3" in err
+    assert ("Start the app" in err, "`human-eval status pilot`" in err) == (True, True)
     links = links_of(out)
     links |= links_of(command("human-eval", "annotators", "add", "pilot", "eve")[1])
     assert [len(lab.rate(link)) for link in links.values()] == [4, 4, 4]
