@@ -55,9 +55,10 @@ def show_errors(handler: Callable[Arguments, Result]) -> Callable[Arguments, Res
 
 
 def study_choices(workspace: Workspace, name: str | None = None) -> Any:
-    """An update of the Study dropdown that chooses this study, or if it is gone the newest."""
+    """An update of the Study dropdown that chooses this study, or else the owner's newest."""
     with workspace.database.reading() as session:
-        names = [study.name for study in all_studies(session)]
+        example_last = sorted(all_studies(session), key=lambda study: study.origin == "example")
+        names = [study.name for study in example_last]
     name = " ".join((name or "").split())
     return gr.update(choices=names, value=name if name in names else next(iter(names), None))
 
