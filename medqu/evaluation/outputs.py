@@ -70,6 +70,13 @@ def require(outputs: SystemOutputs, column: str, remedy: str) -> None:
         )
 
 
+def how_to_give(outputs: SystemOutputs, column: str, option: str) -> str:
+    """How to supply missing questions or references. Only a table can take another column."""
+    as_file = f"give {option} FILE with a --system NAME=FILE for each system"
+    is_table = Path(outputs.name).suffix.lower() in SUFFIXES
+    return f"add a column '{column}', or {as_file}" if is_table else as_file
+
+
 def detokenized(outputs: SystemOutputs) -> tuple[SystemOutputs, list[str]]:
     """The outputs and references detokenized as in a study, and notes on those that changed."""
     summaries = outputs.summaries.apply(detokenized_column)

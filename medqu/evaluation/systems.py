@@ -10,7 +10,7 @@ import pandas as pd
 from medqu.data.pairs import Pair
 from medqu.data.splitting import question_key
 from medqu.evaluation import metrics, significance
-from medqu.evaluation.outputs import detokenized, has, require
+from medqu.evaluation.outputs import detokenized, has, how_to_give, require
 from medqu.progress import progress_bar
 from storage.errors import InputError, counted, listing
 from storage.tables.headers import column_key
@@ -56,10 +56,16 @@ def score_systems(
 ) -> SystemScores:
     """Score every output. ROUGE alone loads no model."""
     if {"rouge", "bertscore"} & {*chosen}:
-        remedy = "give them as --reference or a column 'reference', or use --metrics faithfulness"
+        remedy = (
+            f"{how_to_give(outputs, 'reference', '--reference')}, or use --metrics faithfulness"
+        )
         require(outputs, "reference", remedy)
     if "faithfulness" in chosen:
-        require(outputs, "question", "faithfulness needs them, as --questions or a column")
+        require(
+            outputs,
+            "question",
+            f"for faithfulness, {how_to_give(outputs, 'question', '--questions')}",
+        )
     outputs, detokenizing = detokenized(outputs)
     summaries, references = outputs.summaries, outputs.questions["reference"].tolist()
     scores = {str(system): pd.DataFrame(index=summaries.index) for system in summaries}
