@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from storage.documents.sections import Section
 
 _LONG_CELL = 40  # characters, beyond which a page keeps the column wide
+_LONG_LIST = 20  # rows of long texts, beyond which a page puts them in a box that scrolls
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$<>&#]|^[-+](?=\s)|(?<=^\d)[.)](?=\s)")
 
 
@@ -36,6 +37,9 @@ def html_sections(sections: Iterable[Section]) -> str:
         if len(table := section.table):
             body = "".join(_html_row("td", row, section) for row in table.to_numpy())
             kind = "scroll long-texts" if section.prose else "scroll"
+            if section.prose and len(table) > _LONG_LIST:
+                kind += " boxed"
+                parts.append(f"<p>Scroll inside the box to see all {len(table):,} rows.</p>")
             parts.append(
                 f'<div class="{kind}"><table aria-label="{html.escape(section.title)}"><thead>'
                 f"{_html_row('th', table.columns, section)}</thead>"

@@ -13,6 +13,9 @@ def test_every_comment_is_listed_and_a_download_leaves_the_page_as_it_is(app, ne
     owner = new_page(app.owner_link, viewport={"width": 390, "height": 800})
     comments = owner.get_by_role("table", name="Flags and comments")
     expect(comments.get_by_role("cell", name="<i>Odd</i>")).to_have_count(23)
+    expect(owner.get_by_text("Scroll inside the box to see all 23 rows.")).to_be_visible()
+    hidden = "boxes => boxes.map(box => box.scrollHeight - box.clientHeight)"
+    assert set(owner.locator(".long-texts:not(.boxed)").evaluate_all(hidden)) == {0}
     assert owner.evaluate("document.documentElement.scrollWidth") <= 390
 
     owner.evaluate("addEventListener('beforeunload', () => { window.left = true })")
