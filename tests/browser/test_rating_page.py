@@ -252,6 +252,24 @@ def test_item_fits_a_laptop_and_a_phone(app, new_page, scheme):
     heading(phone, "All done")
 
 
+def test_question_adjoins_its_summaries_and_the_controls_stay_put(app, new_page):
+    frame = outputs_frame(2).assign(question=["Is it gout?", "My head hurts a lot. " * 400])
+    link = app.lab.create(frame).links["ann"]
+    page = get_started(new_page(link, viewport={"width": 1280, "height": 800}))
+    places = []
+    for _ in range(2):
+        question, summaries, answer = (
+            page.locator(f"#rate {part}").bounding_box()
+            for part in (".question .text", ".summaries", ".answer")
+        )
+        assert 0 < summaries["y"] - (question["y"] + question["height"]) < 30
+        places.append((question["height"], answer["y"]))
+        rate(page, "2222")
+    (short, first), (long, second) = sorted(places)
+    assert short < 30 < 300 < long
+    assert first == pytest.approx(second, abs=1)
+
+
 def test_revoked_link_is_told_so(app, rating):
     page, study = rating
     annotators.change_annotators(app.lab.database, app.lab.links, study.name, ["ann"], "revoke")

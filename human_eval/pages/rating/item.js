@@ -26,7 +26,7 @@ function drawItem({ question, summaries }, answer, { header, footer, submit }) {
   };
   const children = [
     h("header", {}, header),
-    card("Patient's question", question, "question"),
+    h("div", { className: "question-area" }, card("Patient's question", question, "question")),
     h(
       "div",
       { className: "summaries" },
