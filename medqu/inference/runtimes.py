@@ -1,12 +1,13 @@
 """Choosing what computes a model, and falling back when the GPU cannot."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from medqu.inference.device import Device, find_device, has_fast_bf16, requested_device
+from medqu.models.beam_search import Generated
 from medqu.models.config import Architecture, Decoding, read_config
 from medqu.text.tokens import Tokenizing, Tokens
 from storage.errors import InputError
@@ -26,6 +27,12 @@ class Runtime(Protocol):
     def tokenizer(self) -> Tokenizing: ...
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]: ...
+
+    def scored(self, chqs: Tokens, decoding: Decoding) -> list[Generated]: ...
+
+    def alternatives(
+        self, chq: Sequence[int], decoding: Decoding, first_tokens: Sequence[int]
+    ) -> list[Generated]: ...
 
     def entailment_logits(self, pairs: Tokens) -> list[float]: ...
 

@@ -8,7 +8,9 @@ import torch
 from torch import nn
 
 from medqu.inference.batching import Output
+from medqu.models.beam_search import Generated
 from medqu.models.config import Decoding
+from medqu.models.multitask import MultiTaskBart
 from medqu.models.protocols import Classifier, Summarizer
 from medqu.text.tokens import Tokenizing, Tokens
 
@@ -32,6 +34,21 @@ class TorchRuntime:
         assert isinstance(model, Summarizer)
         with self._lock:
             return halving(lambda rows: model.generate(rows, decoding), chqs)
+
+    def scored(self, chqs: Tokens, decoding: Decoding) -> list[Generated]:
+        """The best summary of each question, with its log-probability."""
+        assert isinstance(self.model, MultiTaskBart)
+        with self._lock, torch.no_grad():
+            return list(map(self.model.scored, chqs, self.generate(chqs, decoding)))
+
+    def alternatives(
+        self, chq: Sequence[int], decoding: Decoding, first_tokens: Sequence[int]
+    ) -> list[Generated]:
+        """The best summary that starts with each token."""
+        assert isinstance(self.model, MultiTaskBart)
+        with self._lock, torch.no_grad():
+            rows = self.model.generate([chq] * len(first_tokens), decoding, first_tokens)
+            return [self.model.scored(chq, ids) for ids in rows]
 
     def entailment_logits(self, pairs: Tokens) -> list[float]:
         """The uncalibrated logit of each pair."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from medqu.models.config import Decoding
 from medqu.text.tokens import Tokens
@@ -28,6 +29,13 @@ class Hypothesis:
     parent: int = 0
 
 
+class Generated(NamedTuple):
+    """A summary's tokens from the prompt on, and the mean log-probability of those after it."""
+
+    ids: list[int]
+    log_probability: float
+
+
 class BeamSearch:
     """transformers' beam search with early stopping, and optionally with a pruned beam.
 
@@ -37,17 +45,26 @@ class BeamSearch:
     """
 
     def __init__(
-        self, prompt: Sequence[int], end: int, decoding: Decoding, margin: float | None = None
+        self,
+        prompt: Sequence[int],
+        end: int,
+        decoding: Decoding,
+        margin: float | None = None,
+        first_token: int | None = None,
     ) -> None:
+        """With a `first_token` that is not among the options, the summary is empty."""
+        self._prompt_length, self._first_token = len(prompt), first_token
         self._end, self._decoding, self._margin = end, decoding, margin
         self._length = 0
         self.finished: list[tuple[float, tuple[int, ...]]] = []  # each with its score
         self.live = [Hypothesis(tuple(prompt))]
 
     @property
-    def best(self) -> list[int]:
-        """The prompt and the best summary, once no hypothesis is live."""
-        return list(max(self.finished)[1])
+    def best(self) -> Generated:
+        """The best summary, without the decoder's start token, once no hypothesis is live."""
+        score, tokens = max(self.finished)
+        length = max(1, len(tokens) - self._prompt_length)
+        return Generated(list(tokens[1:]), score * length ** (self._decoding.length_penalty - 1))
 
     def advance(self, tokens: Tokens, log_probabilities: Sequence[Sequence[float]]) -> None:
         """Extend each live hypothesis by its likeliest next tokens, which come best first."""
@@ -91,6 +108,8 @@ class BeamSearch:
         return float(hypothesis.log_probability / length**self._decoding.length_penalty)
 
     def _allowed(self, tokens: tuple[int, ...], token: int) -> bool:
+        if self._length == 0 and self._first_token not in (None, token):
+            return False
         if token == self._end and self._length < self._decoding.min_tokens:
             return False
         size = self._decoding.no_repeat_ngram

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from storage.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG_FILE = "medqu.json"
 WEIGHTS_FILE = "weights.safetensors"
 SHIPPED = ("mtl", "baseline")
@@ -94,6 +94,13 @@ class Decoding(Settings):
     min_tokens: int = Field(3, ge=0)
     max_tokens: int = Field(64, ge=1)
     no_repeat_ngram: int = Field(0, ge=0, description="No n-gram of this size repeats; 0 is off.")
+    retry_below: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="Search wider for a summary less likely than this to be entailed.",
+    )
+    warn_below: float | None = Field(None, description="Warn of a summary of lower confidence.")
 
 
 class Calibration(Settings):

@@ -9,6 +9,7 @@ from transformers import BartForConditionalGeneration
 from transformers.models.bart.modeling_bart import shift_tokens_right
 
 from medqu.models.adapters import add_adapters, copy_stack
+from medqu.models.beam_search import Generated
 from medqu.models.config import Architecture, Decoding
 from medqu.models.generation import generation_config
 from medqu.models.head import EntailmentHead
@@ -66,7 +67,9 @@ class MultiTaskBart(Network):
             label_smoothing=label_smoothing,
         )
 
-    def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+    def generate(
+        self, chqs: Tokens, decoding: Decoding, first_tokens: Sequence[int] = ()
+    ) -> list[list[int]]:
         """Summarize by transformers' own search, against which the fast runtimes are tested."""
         config = self.bart.config
         self.bart.generation_config = generation_config(
@@ -76,11 +79,16 @@ class MultiTaskBart(Network):
             pad_token_id=config.pad_token_id,
         )
         ids, attention_mask = self.pad(chqs)
-        start = ids.new_tensor([self.start] * len(chqs))
+        start = ids.new_tensor([[*self.start, *first_tokens[n : n + 1]] for n in range(len(chqs))])
         generated = self.bart.generate(
             input_ids=ids, attention_mask=attention_mask, decoder_input_ids=start
         )
         return list(generated[:, 1:].tolist())
+
+    def scored(self, chq: Sequence[int], ids: list[int]) -> Generated:
+        """A row that `generate` returned, without padding and with its log-probability."""
+        ids = [token for token in ids if token != self.bart.config.pad_token_id]
+        return Generated(ids, -self.summary_nll([chq], [ids]).item() / (len(ids) - PROMPT_LENGTH))
 
     def entailment_logits(self, pairs: Tokens) -> Tensor:
         """One logit for each pair. Encoder and decoder both read the whole pair."""

@@ -101,7 +101,7 @@ class Service:
         """One model's summary, with nothing that tells which.
 
         Every model runs, so neither the wait nor a failure depends on the choice. There is no
-        warning, as only a model with an entailment head can give one.
+        warning, since how often a model warns could tell which it is.
         """
         try:
             models = {name: self.registry.get(name) for name in self.registry.names}

@@ -9,6 +9,7 @@ MAX_CHARACTERS = 20_000  # far more than any BART reads; spares tokenizing a pas
 _SUBJECT_LABEL = re.compile(r"^\s*SUBJECT:", re.IGNORECASE)
 _MESSAGE_LABEL = re.compile(r"(?:^|\n)[ \t]*(?i:MESSAGE):|\bMESSAGE:")
 _UPPERCASE_WORD = re.compile(r"(?<!\[)\b[A-Z]{2,}\b")  # [NAME] marks a removed name
+_SHOUTED_WORD = re.compile(r"(?<!\[)\b[A-Z]{8,}\b")
 _LOWERCASE_WORD = re.compile(r"[a-z]{2,}")
 _MIN_UPPERCASE_WORDS = 3
 _SENTENCE_START = re.compile(r"(?:^|[.?!] )[a-z]|\bi\b|\[[a-z]+\]")
@@ -29,10 +30,13 @@ def prepare(text: str) -> str:
 
 
 def _normalize_all_caps(text: str) -> str:
-    """Sentence-case a text that is mostly in capitals, which BART would tokenize into fragments."""
+    """Sentence-case a text that is mostly in capitals, which BART would tokenize into fragments.
+
+    In any other text, only the words in capitals that are too long for an acronym are folded.
+    """
     uppercase = len(_UPPERCASE_WORD.findall(text))
     if uppercase < _MIN_UPPERCASE_WORDS or uppercase < 2 * len(_LOWERCASE_WORD.findall(text)):
-        return text
+        return _SHOUTED_WORD.sub(lambda word: word[0].capitalize(), text)
     return _SENTENCE_START.sub(lambda start: start[0].upper(), text.lower())
 
 

@@ -66,3 +66,10 @@ def test_model_format_2():
     """It adds the papers' other systems, of which the recurrent ones carry a vocabulary."""
     model = medqu.load(HERE / "model-2")
     assert model.summarize(["Hello, my son has gout. Why did he get it?"]) == ["What causes gout?"]
+
+
+def test_model_format_3(monkeypatch):
+    """It adds the thresholds of the checks on a summary. This model warns of every one."""
+    monkeypatch.chdir(HERE)
+    (summary,) = medqu.load("model-3").summarize(["Hello, my son has gout. Why did he get it?"])
+    assert (summary, bool(summary.warning)) == ("What causes gout?", True)

@@ -7,7 +7,7 @@ import torch
 
 from medqu.inference.cuda.static_step import StaticStep
 from medqu.inference.torch_runtime import TorchRuntime, halving
-from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, Hypothesis, options_needed
+from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, Generated, Hypothesis, options_needed
 from medqu.models.config import Decoding
 from medqu.models.multitask import MultiTaskBart
 from medqu.text.tokens import Tokenizing, Tokens
@@ -32,10 +32,14 @@ class CudaRuntime(TorchRuntime):
         self._large_step = lru_cache(_LARGE_GRAPHS_KEPT)(partial(StaticStep, model.bart))
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
-        """The best summary of each question. Lack of memory shrinks only this call's batches."""
+        """The best summary of each question."""
+        return [summary.ids for summary in self.scored(chqs, decoding)]
+
+    def scored(self, chqs: Tokens, decoding: Decoding) -> list[Generated]:
+        """The same with log-probabilities. Lack of memory shrinks only this call's batches."""
         batch_size = _MAX_QUESTIONS
 
-        def run(rows: Tokens) -> list[list[int]]:
+        def run(rows: Tokens) -> list[Generated]:
             nonlocal batch_size
             try:
                 return self._search(rows, decoding)
@@ -46,13 +50,13 @@ class CudaRuntime(TorchRuntime):
                 batch_size = max(1, len(rows) // 2)
                 raise
 
-        summaries: list[list[int]] = []
+        summaries: list[Generated] = []
         with self._lock:
             while rows := chqs[len(summaries) : len(summaries) + batch_size]:
                 summaries += halving(run, rows)
         return summaries
 
-    def _search(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
+    def _search(self, chqs: Tokens, decoding: Decoding) -> list[Generated]:
         config, beams, prompt = self._bart.config, decoding.beams, self._prompt
         ids, attention_mask = self._pad(chqs)
         slots, source = _power_of_two(len(chqs)), max(_SHORTEST_SOURCE, _power_of_two(ids.shape[1]))
@@ -78,7 +82,7 @@ class CudaRuntime(TorchRuntime):
                     if search.live:
                         own = slice(slot * beams, slot * beams + len(search.live))
                         search.advance(tokens[own], log_probs[own])
-        return [search.best[1:] for search in searches]
+        return [search.best for search in searches]
 
 
 def _power_of_two(size: int) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, options_needed
+from medqu.models.beam_search import BEAM_MARGIN, BeamSearch, Generated, options_needed
 from medqu.models.config import Decoding
 from medqu.text.tokens import QuestionTokenizer, Tokens
 
@@ -72,12 +72,24 @@ class OnnxRuntime:
 
     def generate(self, chqs: Tokens, decoding: Decoding) -> list[list[int]]:
         """The best summary of each question."""
-        return [search.best[1:] for search in self.search(chqs, decoding)]
+        return [summary.ids for summary in self.scored(chqs, decoding)]
 
-    def search(self, chqs: Tokens, decoding: Decoding) -> list[BeamSearch]:
-        """Each question's finished search."""
+    def scored(self, chqs: Tokens, decoding: Decoding) -> list[Generated]:
+        """The best summary of each question, with its log-probability."""
+        return self._search(chqs, decoding, [None] * len(chqs))
+
+    def alternatives(
+        self, chq: Sequence[int], decoding: Decoding, first_tokens: Sequence[int]
+    ) -> list[Generated]:
+        """The best summary that starts with each token. Very unlikely starts are left out."""
+        found = self._search([chq] * len(first_tokens), decoding, first_tokens)
+        return [summary for summary in found if summary.ids != self.tokenizer.prompt]
+
+    def _search(
+        self, chqs: Tokens, decoding: Decoding, first_tokens: Sequence[int | None]
+    ) -> list[Generated]:
         prompt = [self._start, *self.tokenizer.prompt]
-        searches = [BeamSearch(prompt, self._end, decoding, self._margin) for _ in chqs]
+        searches = [BeamSearch(prompt, self._end, decoding, self._margin, t) for t in first_tokens]
         memory = self._memory(chqs)
         _, heads, _, width = memory["memory0"].shape
         caches = [np.zeros((1, heads, 0, width), np.float32)] * (len(memory) - 1)
@@ -98,7 +110,7 @@ class OnnxRuntime:
                 first_rows[search], row = row, row + len(search.live)
                 own = slice(first_rows[search], row)
                 search.advance(tokens[own].tolist(), scores[own].tolist())
-        return searches
+        return [search.best for search in searches]
 
     def _embedded(self, rows: Tokens, start: int = 0) -> dict[str, Array]:
         positions = np.arange(start, start + len(rows[0]))
@@ -112,7 +124,9 @@ class OnnxRuntime:
         lengths = np.array([len(chq) for chq in chqs])
         memory = {"attention_mask": (np.arange(lengths.max()) < lengths[:, None]).astype(np.int32)}
         for row, chq in enumerate(chqs):
-            for n, array in enumerate(self._session("memory").run(None, self._encoded(chq))):
+            if row == 0 or chq != chqs[row - 1]:  # alternatives share their question
+                arrays = self._session("memory").run(None, self._encoded(chq))
+            for n, array in enumerate(arrays):
                 if row == 0:
                     shape = (len(chqs), array.shape[1], lengths.max(), array.shape[3])
                     memory[f"memory{n}"] = np.zeros(shape, np.float32)

@@ -103,7 +103,7 @@ class RecurrentSummarizer(Network):
             best, indices = scores.topk(min(options_needed(decoding), len(tokens) - 2))
             words = [[tokens[index] for index in beam] for beam in indices.tolist()]
             search.advance(words, best.tolist())
-        return search.best
+        return search.best.ids
 
     def _oov_indices(self, chq: Sequence[int]) -> dict[int, int]:
         """The extended vocabulary: an index for each out-of-vocabulary word that can be copied."""

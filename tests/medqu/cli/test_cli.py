@@ -132,7 +132,7 @@ def test_mistake_is_one_sentence_and_changes_nothing(
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("medqu.json", '{"format": 3, "new": 1}', "newer MedQU"),
+        ("medqu.json", '{"format": 99, "new": 1}', "newer MedQU"),
         ("medqu.json", "{", "is damaged"),
         ("weights.safetensors", "\x80\x04 a pickle", "is damaged"),
     ],

@@ -137,6 +137,7 @@ def test_download_is_checked_and_heals(tmp_path, monkeypatch):
         ("SUBJECT: MY BAD KNEE\nMESSAGE: Is an MRI ok?", "My bad knee. Is an MRI ok?"),
         ("Can HIV, HPV or HSV be cured?", "Can HIV, HPV or HSV be cured?"),
         ("COPD", "COPD"),
+        ("Can GASTRITIS or IBS do this?", "Can Gastritis or IBS do this?"),
         ("I got this message: low iron", "I got this message: low iron"),
     ],
 )

@@ -21,6 +21,7 @@ from medqu.models.base import load_tokenizer
 from medqu.models.beam_search import BEAM_MARGIN, BeamSearch
 from medqu.models.checkpoint import load_model, save_model
 from medqu.models.config import Decoding, read_config
+from medqu.text.tokens import PROMPT_LENGTH
 from medqu.training.loop import train
 from medqu.training.recipe import Recipe
 from tests.fixtures.models import PAIRS
@@ -107,6 +108,24 @@ def test_unrounded_graphs_write_what_transformers_writes(runtimes, decoding):
     assert rows == [reference.tokenizer.question(question) for question in QUESTIONS]
 
 
+def test_every_runtime_scores_summaries_and_their_alternatives_alike(runtimes):
+    onnx, reference = runtimes
+    decoding = Decoding(max_tokens=12, beams=1, length_penalty=2.0)
+    rows = [onnx.tokenizer.question(question) for question in QUESTIONS[:3]]
+    expected = reference.scored(rows, decoding)
+    first = [summary.ids[PROMPT_LENGTH] for summary in expected]
+    cases = [
+        (onnx.scored(rows, decoding), expected),
+        (CudaRuntime(reference.model, reference.tokenizer).scored(rows, decoding), expected),
+        [runtime.alternatives(rows[0], decoding, first) for runtime in runtimes],
+    ]
+    for ours, theirs in cases:
+        for one, other in zip(ours, theirs, strict=True):
+            if len(other.ids) - PROMPT_LENGTH <= decoding.max_tokens:  # else each cuts its own way
+                assert one == (other.ids, pytest.approx(other.log_probability, abs=1e-3))
+    assert [summary.ids[PROMPT_LENGTH] for summary in cases[2][0]] == first
+
+
 def test_unrounded_graphs_give_torchs_entailment_logits(runtimes):
     onnx, reference = runtimes
     rows = [onnx.tokenizer.pair(question, "What causes gout?") for question in QUESTIONS]
@@ -136,7 +155,7 @@ def test_unlikely_endings_do_not_cut_a_likely_summary_short():
     for token in (5, 6, 7, 8, 9, 10):
         search.advance([[token, end]], [[-0.01, -9.0]])
     search.advance([[end, 5]], [[-0.01, -9.0]])
-    assert (search.best, search.live) == ([0, 5, 6, 7, 8, 9, 10, end], [])
+    assert (search.best.ids, search.live) == ([5, 6, 7, 8, 9, 10, end], [])
 
 
 def test_a_longer_summary_may_still_overtake_a_finished_one():
@@ -145,7 +164,7 @@ def test_a_longer_summary_may_still_overtake_a_finished_one():
     search.advance([[end, 6]], [[-0.5, -1.0]])
     for token in (7, 8, end):
         search.advance([[token]] * len(search.live), [[-0.01]] * len(search.live))
-    assert search.best == [0, 5, 6, 7, 8, end]
+    assert search.best == ([5, 6, 7, 8, end], pytest.approx(-1.53 / 5))
 
 
 def test_default_path_says_what_the_model_was_taught(tiny_model):
