@@ -30,7 +30,8 @@ def sheet(folder: str) -> None:
     target, collection = Path(folder), open_collection()
     target.mkdir(parents=True)
     questions, index = Random(0).sample(k_qa.read_questions("test"), 150), collection.index
-    nearest = (embed(questions) @ index.vectors.T).argsort(axis=1)[:, -3:]
+    titles = index.vectors[: len(index.topics)]  # the rest are synonyms
+    nearest = (embed(questions) @ titles.T).argsort(axis=1)[:, -3:]
     rows, firsts = [], []
     for item, found in enumerate(search(medqu.load("mtl"), questions, collection)):
         plain = [index.faqs[index.topics[topic][0]] for topic in nearest[item]]

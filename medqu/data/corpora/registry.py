@@ -34,7 +34,7 @@ READERS: dict[str, Callable[[], Corpus]] = {
     "written-letters": partial(written.read_summaries, "letters"),
     "written-rqe": partial(written.read_entailment, "questions"),
     "written-messages": partial(written.read_summaries, *written.MESSAGES),
-    "written-near-misses": partial(written.read_entailment, *written.MESSAGES, max_words=90),
+    "written-near-misses": written.read_near_misses,
     "graded-faqs": graded.read,
     "healthcaremagic": meddialog.read_healthcaremagic,
     "icliniq": meddialog.read_icliniq,

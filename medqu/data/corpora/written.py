@@ -34,6 +34,16 @@ def read_entailment(*names: str, max_words: int = 1000) -> Corpus:
     return Corpus("entailment", {"train": pairs})
 
 
+def read_near_misses() -> Corpus:
+    """The shorter messages with their two FAQs. Dev is other messages, to calibrate on."""
+    names = {"train": MESSAGES, "dev": ("dev_messages",)}
+    splits = {
+        split: read_entailment(*files, max_words=90).splits["train"]
+        for split, files in names.items()
+    }
+    return Corpus("entailment", splits)
+
+
 def read_urgency() -> list[tuple[str, str]]:
     """Messages with their labels: `routine`, `emergency`, `self_harm`, `unclear` or none."""
     tables = map(_table, ("urgency", "messages"))

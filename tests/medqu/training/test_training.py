@@ -102,7 +102,9 @@ def test_shipped_recipes_differ_only_in_the_entailment_task():
     own = {"rqe_batch_size"}
     assert mtl.training.model_dump(exclude=own) == baseline.training.model_dump(exclude=own)
     assert mtl.data.varied == baseline.data.varied
-    assert (mtl.decoding, mtl.data.protected) == (baseline.decoding, baseline.data.protected)
+    checks = {"retry_below", "warn_below"}
+    assert mtl.decoding.model_dump(exclude=checks) == baseline.decoding.model_dump(exclude=checks)
+    assert mtl.data.protected == baseline.data.protected
     entailment = ("written-near-misses", "written-rqe", "graded-faqs")
     summaries = [name for name in mtl.data.train if name not in entailment]
     assert summaries == baseline.data.train
