@@ -11,6 +11,7 @@ Dev is `mediqa-2021` and 100 iCliniq messages. Test is the eHealth Forum.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,8 +26,9 @@ from human_eval.study.protocols import BEST_WORST
 from medqu.data.corpora import forums
 from medqu.data.corpora.registry import read_split
 from medqu.evaluation import metrics
+from medqu.models.config import CONFIG_FILE, model_folder, read_config
 
-SYSTEMS = ["baseline", "mtl"]
+UNCHECKED = "mtl without its second search"
 LONG = 60  # words
 
 
@@ -37,15 +39,27 @@ def messages(split: str) -> list[str]:
     return [pair.chq for pair in read_split("mediqa-2021")[2] + icliniq]
 
 
+def without_second_search(folder: Path) -> Path:
+    """A copy of `mtl` that keeps its first summary."""
+    config = read_config(shutil.copytree(model_folder("mtl"), folder))
+    decoding = config.decoding.model_copy(update={"retry_below": 0, "warn_below": None})
+    (folder / CONFIG_FILE).write_text(
+        config.model_copy(update={"decoding": decoding}).model_dump_json(exclude_unset=True)
+    )
+    return folder
+
+
 def sheets(split: str, folder: str) -> None:
     target, questions = Path(folder), messages(split)
     target.mkdir(parents=True)
+    systems = {"baseline": "baseline", "mtl": "mtl"}
+    systems[UNCHECKED] = without_second_search(target / "unchecked")
     outputs = pd.DataFrame(
         {"item": item, "question": question, "system": system}
         | {"summary": str(summary), "warned": bool(summary.warning)}
-        for system in SYSTEMS
+        for system, model in systems.items()
         for item, (question, summary) in enumerate(
-            zip(questions, medqu.load(system).summarize(questions), strict=True)
+            zip(questions, medqu.load(model).summarize(questions), strict=True)
         )
     )
     outputs.to_csv(target / "grades-key.csv", index=False)
@@ -54,7 +68,7 @@ def sheets(split: str, folder: str) -> None:
         target / "grades.csv", index=False
     )
 
-    sides = outputs.sample(frac=1, random_state=1).groupby("item")
+    sides = outputs[outputs["system"] != UNCHECKED].sample(frac=1, random_state=1).groupby("item")
     pairs = sides.first().join(sides.last(), lsuffix="_a", rsuffix="_b")
     pairs = pairs.rename(columns={"question_a": "question"})
     pairs[["system_a", "system_b"]].to_csv(target / "pairs-key.csv")
