@@ -69,7 +69,7 @@ def sheets(split: str, folder: str) -> None:
     )
 
     sides = outputs[outputs["system"] != UNCHECKED].sample(frac=1, random_state=1).groupby("item")
-    pairs = sides.first().join(sides.last(), lsuffix="_a", rsuffix="_b")
+    pairs = sides.first().add_suffix("_a").join(sides.last().add_suffix("_b"))
     pairs = pairs.rename(columns={"question_a": "question"})
     pairs[["system_a", "system_b"]].to_csv(target / "pairs-key.csv")
     shown = pairs[["question", "summary_a", "summary_b"]]
