@@ -146,16 +146,17 @@ def test_only_the_rating_page_may_be_framed(app):
 
 
 def test_an_expired_session_is_no_error_in_the_log(app):
+    before = app.log.read_text()
     with suppress(httpx.RemoteProtocolError):  # Gradio cuts the stream short
         httpx.get(f"{app.url}/gradio_api/queue/data", params={"session_hash": "expired"})
-    assert "Exception in ASGI application" not in app.log.read_text()
+    assert app.log.read_text() == before
 
 
 def test_example_study_is_ready_unrated_and_exempt(app):
     report = app.lab.report("example")
     assert report.data.questions == {"model-written": 40}
     assert set(report.tables["ratings"]["source"]) <= {"identical"}
-    question = read_table(OUTPUTS)["question"].iloc[2]
+    question = read_table(OUTPUTS)["question"].iloc[2][:200]  # as much as the tiny model reads
     assert isinstance(Client(app.url, verbose=False).predict(question, api_name="/summarize"), str)
 
 
