@@ -24,13 +24,14 @@ if __name__ == "__main__":
     cases = read_table(Path(__file__).with_suffix(".tsv"), ["question"]).frame
     cases["question"] = cases["question"].str.replace("\\n", "\n")
     for name in ("baseline", "mtl"):
-        summaries = medqu.load(name).summarize(cases["question"])
+        model = medqu.load(name)
+        summaries = model.summarize(cases["question"])
         cases[name] = list(map(passes, cases.itertuples(), summaries))
     for case, summary in zip(cases.itertuples(), summaries, strict=True):
         if not case.mtl:
             print(f"mtl fails ({case.kind}): {case.question[:70]!r} -> {summary}")
     print(cases.groupby("kind", sort=False)[["baseline", "mtl"]].agg(["sum", "count"]))
     print(cases.groupby("set")[["baseline", "mtl"]].agg(["sum", "count"]))
-    texts = read_table(Path(__file__).with_name("cases") / "languages.tsv", ["message"]).frame
-    texts["notice"] = [s == NOT_ENGLISH for s in medqu.load("mtl").summarize(texts["message"])]
-    print(texts.groupby(texts["language"] == "English")["notice"].agg(["sum", "count"]))
+    foreign = read_table(Path(__file__).with_name("cases") / "languages.tsv")["message"]
+    noticed = model.summarize(foreign).count(NOT_ENGLISH)
+    print(f"mtl gives the notice for {noticed} of {len(foreign)} messages in other languages")

@@ -64,4 +64,5 @@ def detokenized_column(texts: "pd.Series[str]") -> "pd.Series[str]":
     share = likely[texts != ""].mean()
     if share >= 0.5:
         return texts.map(detokenized)
-    return texts.mask(likely if share >= 0.25 else marked, texts.map(detokenized))
+    tokenized = likely if share >= 0.25 else marked
+    return texts.mask(tokenized, texts.map(detokenized)) if tokenized.any() else texts

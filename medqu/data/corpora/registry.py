@@ -62,8 +62,8 @@ def read_corpus(source: str) -> Corpus:
 def read_split(source: str, split: str | None = None) -> tuple[Task, str, list[Pair]]:
     """One split with its task and name: by default test, or the whole of a set for scoring only."""
     corpus = read_corpus(source)
-    whole = [name for name in (own_table.UNSPLIT, "dev") if [name] == [*corpus.splits]]
-    split = split or next(iter(whole), "test")
+    names = list(corpus.splits)
+    split = split or (names[0] if names in ([own_table.UNSPLIT], ["dev"]) else "test")
     if split not in corpus.splits:
         raise InputError(f"{source} has no split '{split}'; use {listing(corpus.splits)}.")
     return corpus.task, split, corpus.splits[split]
